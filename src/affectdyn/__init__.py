@@ -1,0 +1,28 @@
+"""Threshold models of how feelings change over time."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that the command line starts without pandas or numba.
+_HOMES = {
+    "AffectdynError": "errors",
+    "DataError": "errors",
+    "ModelError": "errors",
+    "StorageError": "errors",
+    "read": "data.read",
+    "Study": "data.study",
+    "load": "results.storage",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'affectdyn' has no attribute {name!r}")
+    return getattr(import_module(f"affectdyn.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

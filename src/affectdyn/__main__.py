@@ -1,0 +1,5 @@
+import sys
+
+from affectdyn.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Questions asked of a fit: verdicts, tests, checks and comparisons."""

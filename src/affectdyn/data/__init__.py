@@ -1,0 +1,1 @@
+"""Files and data frames to a `Study`: persons, occasions, scales and the audit."""

@@ -1,0 +1,1 @@
+"""Numerical engines. They take arrays and know nothing of files, labels or people."""

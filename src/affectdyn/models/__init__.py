@@ -1,0 +1,1 @@
+"""Immutable descriptions of models: equations, parameter names and simulation."""

@@ -1,0 +1,17 @@
+"""The models by the names that the command line and saved fits use."""
+
+from typing import Any
+
+import affectdyn
+from affectdyn.errors import ModelError
+
+MODELS = {
+    "multilevel-tar": "MultilevelTAR",
+    "multilevel-ar": "MultilevelAR",
+}
+
+
+def model_class(name: str) -> Any:
+    if name not in MODELS:
+        raise ModelError(f"There is no model {name!r}; choose one of {', '.join(MODELS)}.")
+    return getattr(affectdyn, MODELS[name])

@@ -1,0 +1,1 @@
+"""Labelled, immutable fits: tables, draws, saving and loading."""
