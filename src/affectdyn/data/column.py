@@ -1,0 +1,192 @@
+"""One column of the user's table, checked only when an analysis asks for it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from affectdyn.arrays import Bools, Floats, Ints
+from affectdyn.data import cells
+from affectdyn.data.cells import Words
+from affectdyn.data.missing_codes import suspected_codes
+from affectdyn.data.wording import option
+from affectdyn.errors import DataError
+from affectdyn.text import listed, quoted
+
+
+@dataclass(frozen=True)
+class Coding:
+    """What the user declared about the cells."""
+
+    missing: tuple[float, ...] = ()
+    missing_words: tuple[str, ...] = ()
+    valid: tuple[float, ...] = ()
+    decimal: str | None = None
+    trusted: bool = False
+    """Whether the numbers were computed or already checked, and so hold no missing codes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows of a table: where the user finds them, whose they are and which became occasions."""
+
+    numbers: Ints
+    ids: tuple[str, ...] = ()
+    owner: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    """Each row's place in `ids`, or -1."""
+    records: Ints | None = None
+    """The row behind each record of the grid, or -1; None if they are one and the same."""
+    place: str = ""
+
+    def named(self, chosen: Bools | Ints) -> str:
+        found = np.unique(self.numbers[chosen])
+        return f"row{'s' if len(found) > 1 else ''} {listed(found, len(found))}{self.place}"
+
+    @cached_property
+    def used(self) -> Bools:
+        used = np.full(len(self.numbers) + 1, self.records is None)
+        if self.records is not None:
+            used[self.records] = True
+        return used[:-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: Any
+    rows: Rows
+    coding: Coding = Coding()
+    categorical: bool = False
+    fault: str | None = None
+    """Why the column cannot be used at all."""
+
+    @cached_property
+    def words(self) -> Words:
+        """The cells as text in natural order, with declared missing codes left empty."""
+        codes = tuple(map(cells.spelled, self.coding.missing))
+        found = cells.words(self.cells, cells.BLANKS + self.coding.missing_words + codes)
+        return cells.in_natural_order(found)
+
+    @cached_property
+    def _parsed(self) -> tuple[Floats, Bools | None, Bools | None]:
+        """Each row's number, whether it holds text instead, and whether it can be read in two ways."""
+        if cells.holds_numbers(self.cells):
+            values, text, unsure = cells.as_floats(self.cells), None, None
+        else:
+            levels, doubts = cells.numbers(self.words.levels, self.coding.decimal)
+            values = self.words.spread(levels, np.nan)
+            text, unsure = self.words.spread(np.isnan(levels), False), self.words.spread(doubts, False)
+        if self.coding.missing:
+            values = np.where(np.isin(values, self.coding.missing), np.nan, values)
+        return values, text, unsure
+
+    @property
+    def unchecked(self) -> Floats:
+        """Each row's number, with NaN for text."""
+        return self._parsed[0]
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Numbers with a few stray words count as numeric: they must be refused, not made categories."""
+        values, text, _ = self._parsed
+        if self.categorical or text is None:
+            return not self.categorical
+        numeric = ~np.isnan(values)
+        kinds = [len(np.unique(self.words.codes[rows])) for rows in (numeric, text)]
+        return bool(numeric.sum() >= text.sum() or kinds[0] > kinds[1])
+
+    def numbers(self, among: Bools | None = None) -> Floats:
+        """Each row's number, after making sure that the rows `among` hold nothing else."""
+        self._check_usable()
+        values, text, unsure = self._parsed
+        among = np.ones(len(values), dtype=bool) if among is None else among
+        if unsure is not None and (unsure & among).any():
+            remedy = f"state the decimal mark with {option('decimal', ',')} or {option('decimal', '.')}"
+            raise self.error("numbers that can be read in two ways", unsure & among, remedy)
+        if text is not None and (text & among).any():
+            first = self.words.levels[self.words.codes[np.argmax(text & among)]]
+            remedy = f"correct it or, if it means no answer, declare it with {self._declaring([first])}"
+            raise self.error("text where numbers belong", text & among, remedy)
+        if (infinite := (np.abs(values) > 1e100) & among).any():
+            raise self.error("infinite or absurdly large values", infinite, "correct or empty those cells")
+        if not self.coding.trusted:
+            self._check_codes(values, among)
+        return values
+
+    @cached_property
+    def scores(self) -> Floats:
+        """The number in each record, and a last NaN for skipped occasions to point at."""
+        return self.by_record(self.numbers(self.rows.used), np.nan)
+
+    @cached_property
+    def labels(self) -> Words:
+        """The category of each record, and a last -1 for skipped occasions to point at."""
+        self._check_usable()
+        codes = self.by_record(self.words.codes, -1)
+        seen = np.bincount(codes + 1, minlength=len(self.words.levels) + 1)[1:] > 0
+        renumbered = np.append(np.cumsum(seen) - 1, -1)[codes]
+        return Words(renumbered, [level for level, kept in zip(self.words.levels, seen, strict=True) if kept])
+
+    @cached_property
+    def trait(self) -> pd.Series:
+        """Each person's one value. Rows that are no occasion, such as an intake, serve if the rest have none."""
+        self._check_usable()
+        owner = self.rows.owner
+        codes = np.where(self.words.codes < 0, np.nan, self.words.codes) if not self.is_numeric else None
+        values = self.numbers(owner >= 0) if codes is None else codes
+        filled = ~np.isnan(values) & (owner >= 0)
+        has_own = np.bincount(owner[filled & self.rows.used], minlength=len(self.rows.ids) + 1) > 0
+        filled &= self.rows.used | ~has_own[owner]
+        each = np.full(len(self.rows.ids) + 1, np.nan)
+        each[owner[filled][::-1]] = values[filled][::-1]
+        if (differs := filled & (values != each[owner])).any():
+            raise self._varying(filled, differs)
+        index = pd.Index(self.rows.ids, name="id")
+        if codes is None:
+            return pd.Series(each[:-1], index=index, name=self.name)
+        found = pd.Categorical.from_codes(np.nan_to_num(each[:-1], nan=-1).astype(int), self.words.levels)
+        return pd.Series(found, index=index, name=self.name)
+
+    def by_record(self, per_row: Any, empty: object) -> Any:
+        padded = np.append(per_row, empty)
+        return padded if self.rows.records is None else padded[np.append(self.rows.records, -1)]
+
+    def error(self, problem: str, rows: Bools, remedy: str) -> DataError:
+        shown = pd.Series(self.cells, copy=False).iloc[np.flatnonzero(rows)[:1000]].drop_duplicates()
+        found = listed(quoted(cells.spelled(value)) for value in shown.iloc[:3])
+        return DataError(
+            f"Column {quoted(self.name)} has {problem} ({found} in {self.rows.named(rows)}); {remedy}."
+        )
+
+    def _check_usable(self) -> None:
+        if self.fault:
+            raise DataError(self.fault)
+
+    def _check_codes(self, values: Floats, among: Bools) -> None:
+        codes = suspected_codes(values if among.all() else values[among], self.coding.valid)
+        if codes:
+            suspect = np.isin(values, codes) & among
+            rest = values[among & ~suspect]
+            plain = _as_typed(codes)
+            remedy = (
+                f"the other values run from {np.nanmin(rest):g} to {np.nanmax(rest):g}, so declare it with "
+                f"{self._declaring(plain)}, or with {option('valid', plain)} if it is a real score"
+            )
+            raise self.error("what looks like a code for a missing answer", suspect, remedy)
+
+    def _declaring(self, codes: list[Any]) -> str:
+        return option("missing", [*_as_typed(self.coding.missing), *self.coding.missing_words, *codes])
+
+    def _varying(self, filled: Bools, differs: Bools) -> DataError:
+        other = np.argmax(differs)
+        person = self.rows.owner[other]
+        pair = np.zeros(len(filled), dtype=bool)
+        pair[[np.argmax(filled & (self.rows.owner == person)), other]] = True
+        remedy = f"a trait needs one value a person, so correct it or give traits in {option('persons')}"
+        return self.error(f"several values for person {quoted(self.rows.ids[person])}", pair, remedy)
+
+
+def _as_typed(codes: Any) -> list[float]:
+    return [int(code) if float(code).is_integer() else float(code) for code in codes]
