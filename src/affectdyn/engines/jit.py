@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, types
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,9 +39,17 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that only kernels call. Without a Python wrapper it compiles faster."""
-    return cast(Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _callee(function)
 
 
 def inline(function: Function) -> Function:
     """A `routine` small and hot enough to be merged into each caller."""
-    return cast(Function, njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return _callee(function, forceinline=True)
+
+
+def _callee(function: Function, **options: bool) -> Function:
+    compiled = njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    template = compiled.get_call_template
+    # Numba would otherwise compile it again for every constant that it is called with.
+    compiled.get_call_template = lambda args, kws: template(tuple(map(types.unliteral, args)), kws)
+    return cast(Function, compiled)
