@@ -13,6 +13,10 @@ _HOMES = {
     "StorageError": "errors",
     "read": "data.read",
     "Study": "data.study",
+    "MultilevelAR": "models.multilevel.model",
+    "MultilevelTAR": "models.multilevel.model",
+    "Normal": "models.multilevel.priors",
+    "HalfT": "models.multilevel.priors",
     "load": "results.storage",
 }
 __all__ = list(_HOMES)
