@@ -20,26 +20,35 @@ class Words(NamedTuple):
     codes: Ints
     levels: list[str]
 
-    def spread(self, per_level: Any, empty: object) -> Any:
+    def spread(self, per_level: Any, empty: Any) -> Any:
         """One value for each level, as one value for each cell."""
         return np.append(per_level, empty)[self.codes]
 
 
-def spelled(value: object) -> str:
+def spelled(value: Any) -> str:
     """A cell as a user would type it: 7.0 in a spreadsheet is "7"."""
-    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 2**63:
+    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) < 2**63:
         return str(int(value))
     return str(value).strip()
 
 
 def words(cells: Any, blanks: tuple[str, ...] = BLANKS) -> Words:
-    codes, distinct = pd.factorize(pd.Series(cells, copy=False))
+    """The distinct texts in order of appearance, or in the order that a categorical declares."""
+    series = pd.Series(cells, copy=False)
+    try:
+        codes, distinct = pd.factorize(series, sort=isinstance(series.dtype, pd.CategoricalDtype))
+    except TypeError:  # cells that hold lists
+        codes, distinct = pd.factorize(series.map(str, na_action="ignore"))
     texts = [spelled(value) for value in distinct.tolist()]
     levels = list(dict.fromkeys(text for text in texts if text not in blanks))
     if len(levels) == len(texts):
         return Words(codes, levels)
     place = {text: at for at, text in enumerate(levels)}
     return Words(np.array([*(place.get(text, -1) for text in texts), -1])[codes], levels)
+
+
+def empty(cells: pd.Series) -> Bools:
+    return cells.isna().to_numpy() if holds_numbers(cells) else words(cells).codes < 0
 
 
 def in_natural_order(column: Words) -> Words:

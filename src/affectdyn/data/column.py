@@ -1,6 +1,6 @@
 """One column of the user's table, checked only when an analysis asks for it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +26,10 @@ class Coding:
     decimal: str | None = None
     trusted: bool = False
     """Whether the numbers were computed or already checked, and so hold no missing codes."""
+
+    @property
+    def blanks(self) -> tuple[str, ...]:
+        return (*cells.BLANKS, *self.missing_words, *map(cells.spelled, self.missing))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +69,26 @@ class Column:
     @cached_property
     def words(self) -> Words:
         """The cells as text in natural order, with declared missing codes left empty."""
-        codes = tuple(map(cells.spelled, self.coding.missing))
-        found = cells.words(self.cells, cells.BLANKS + self.coding.missing_words + codes)
-        return cells.in_natural_order(found)
+        found = cells.words(self.cells, self.coding.blanks)
+        return found if isinstance(self.cells.dtype, pd.CategoricalDtype) else cells.in_natural_order(found)
+
+    def as_position(self) -> "Column":
+        """The column as days, beeps or times, where 99 is no missing code if it comes after 98."""
+        missing = self.coding.missing
+        if missing and cells.holds_numbers(self.cells):
+            missing = tuple(
+                code
+                for code in missing
+                if not self.cells.isin([code - 1, abs(code) + 1][: 1 + (code > 0)]).any()
+            )
+        return replace(
+            self, coding=replace(self.coding, missing=missing, valid=(*self.coding.valid, *range(-9, 10)))
+        )
+
+    def comparable(self, rows: Ints) -> Floats:
+        """For each of `rows` a number that is equal where the cells say the same; NaN if it is empty."""
+        codes = cells.words(self.cells.iloc[rows], self.coding.blanks).codes
+        return np.where(codes < 0, np.nan, codes)
 
     @cached_property
     def _parsed(self) -> tuple[Floats, Bools | None, Bools | None]:
@@ -81,11 +102,6 @@ class Column:
         if self.coding.missing:
             values = np.where(np.isin(values, self.coding.missing), np.nan, values)
         return values, text, unsure
-
-    @property
-    def unchecked(self) -> Floats:
-        """Each row's number, with NaN for text."""
-        return self._parsed[0]
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -131,7 +147,7 @@ class Column:
 
     @cached_property
     def trait(self) -> pd.Series:
-        """Each person's one value. Rows that are no occasion, such as an intake, serve if the rest have none."""
+        """Each person's one value. Rows that are no occasion, like an intake, serve if the rest have none."""
         self._check_usable()
         owner = self.rows.owner
         codes = np.where(self.words.codes < 0, np.nan, self.words.codes) if not self.is_numeric else None
@@ -149,7 +165,11 @@ class Column:
         found = pd.Categorical.from_codes(np.nan_to_num(each[:-1], nan=-1).astype(int), self.words.levels)
         return pd.Series(found, index=index, name=self.name)
 
-    def by_record(self, per_row: Any, empty: object) -> Any:
+    def unused_values(self) -> int:
+        """How many numbers lie in rows that became no occasion."""
+        return int(np.count_nonzero(~np.isnan(self._parsed[0][~self.rows.used & (self.rows.owner >= 0)])))
+
+    def by_record(self, per_row: Any, empty: Any) -> Any:
         padded = np.append(per_row, empty)
         return padded if self.rows.records is None else padded[np.append(self.rows.records, -1)]
 

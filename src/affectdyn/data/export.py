@@ -27,8 +27,7 @@ def to_frame(study: "Study") -> pd.DataFrame:
     design = _design_columns(study.grid)
     data = {}
     for name in study.columns:
-        with suppress(DataError):  # a column that is a trait only of dyads' members, say
-            data[f"{name}_column" if name in design else name] = _frame_column(study, name)
+        data[f"{name}_column" if name in design else name] = _frame_column(study, name)
     return pd.DataFrame(design | data)
 
 
@@ -47,7 +46,7 @@ def _design_columns(grid: Grid) -> dict[str, Any]:
 
 def _count(events: Bools, since: Bools) -> Ints:
     total = np.cumsum(events)
-    return total - np.maximum.accumulate(np.where(since, total, 0)) + 1
+    return np.subtract(total + 1, np.maximum.accumulate(np.where(since, total, 0)))
 
 
 def _frame_column(study: "Study", name: str) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from affectdyn.arrays import Floats
+from affectdyn.arrays import Floats, Ints
 
 _LONG = [
     *(int(digit * length) for digit in "6789" for length in range(2, 9)),
@@ -41,7 +41,7 @@ def _carries_on(level: float, lowest: float, highest: float) -> bool:
     return lowest - level <= 1 and (lowest < 0 or highest <= 3)
 
 
-def _stands_apart(code: float, count: int, levels: Floats, counts: Floats) -> bool:
+def _stands_apart(code: float, count: int, levels: Floats, counts: Ints) -> bool:
     span = levels[-1] - levels[0]
     gap = max(levels[0] - code, code - levels[-1])
     if abs(code) < 10 and len(levels) < 3:

@@ -15,7 +15,7 @@ from affectdyn.data.cells import spelled
 from affectdyn.data.column import Coding, Column, Rows
 from affectdyn.data.filters import PersonFilters
 from affectdyn.data.grid import NIGHT_RULES, Grid, frozen, starts_of
-from affectdyn.data.wording import find_column, option
+from affectdyn.data.wording import find_column, option, several
 from affectdyn.errors import DataError
 from affectdyn.text import counted, listed, quoted
 
@@ -172,7 +172,7 @@ class Study:
     def for_outcomes(self, columns: str | Iterable[str]) -> "Study":
         """Only the persons who have scores on each of these outcomes and pass the person filters."""
         study = self
-        for name in _several(columns):
+        for name in several(columns):
             for reason, failed in self._filters.failures(self.grid, self.scores(name), name):
                 study = study.without([self.ids[at] for at in np.flatnonzero(failed)], reason)
         return study
@@ -180,7 +180,7 @@ class Study:
     def without(self, ids: Iterable[object], reason: str) -> "Study":
         """Leave out these persons, and say in the notes how many and why."""
         dropped = sorted(
-            {self.grid.places[key] for key in map(spelled, _several(ids)) if key in self.grid.places}
+            {self.grid.places[key] for key in map(spelled, several(ids)) if key in self.grid.places}
         )
         if not dropped:
             return self
@@ -222,7 +222,7 @@ class Study:
 
     def keep(self, columns: str | Iterable[str]) -> "Study":
         """Only these data columns."""
-        names = dict.fromkeys(find_column(name, self._names) for name in _several(columns))
+        names = dict.fromkeys(find_column(name, self._names) for name in several(columns))
 
         def among(source: Mapping[str, Any]) -> dict[str, Any]:
             return {name: source[name] for name in names if name in source}
@@ -238,7 +238,7 @@ class Study:
         """Describe the design and the scores: what an analysis can use, and what could mislead it."""
         from affectdyn.data.audit import audit
 
-        return audit(self, None if columns is None else _several(columns))
+        return audit(self, None if columns is None else several(columns))
 
     def to_frame(self) -> pd.DataFrame:
         """A long table with `id`, then `day` and `beep` or else `time`, and `period` if there are several."""
@@ -282,7 +282,3 @@ class Study:
     def _on(self, grid: Grid, slots: Bools | slice, **changes: Any) -> "Study":
         given = {name: frozen(values[slots]) for name, values in self._given.items()}
         return replace(self, grid=grid, _given=given, **changes)
-
-
-def _several(names: Any) -> list[Any]:
-    return [names] if isinstance(names, str) else list(names)

@@ -1,8 +1,10 @@
 """Phrases that the reader's messages share."""
 
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from numbers import Real
+from typing import Any
 
 from affectdyn.errors import DataError
 from affectdyn.text import listed, quoted, visible
@@ -23,6 +25,20 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise DataError(
             f"{option(name)} must be one of {', '.join(map(quoted, choices))}, not {quoted(value)}."
         )
+
+
+def check_range(low: float, high: float | None, **settings: float | None) -> None:
+    for name, value in settings.items():
+        if value is not None and not (isinstance(value, Real) and low <= value <= (high or value)):
+            allowed = f"{low} or more" if high is None else f"from {low} to {high}"
+            raise DataError(f"{option(name)} must be a number {allowed}, not {quoted(value)}.")
+
+
+def several(given: object) -> list[Any]:
+    """One value, a collection of them or None, as a list."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(given)
+    return [] if given is None else [given]
 
 
 def folded(name: object) -> str:

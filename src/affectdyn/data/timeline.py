@@ -1,0 +1,62 @@
+"""Rows in time order."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from affectdyn.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Whose each row is and when it happened. Whatever the data do not tell is None."""
+
+    row: Ints
+    person: Ints
+    series: Ints
+    """A number for each period of each person, in order."""
+    day: Floats | None = None
+    count: Floats | None = None
+    """The beep within the day or, without days, the occasion."""
+    local: Floats | None = None
+    """Time by the participant's clock, in days since a Monday."""
+    instant: Floats | None = None
+    """Seconds since 1970."""
+    daily: bool = False
+    """Whether a day is one occasion."""
+
+    def take(self, chosen: Any) -> "Timeline":
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: array[chosen] for name, array in arrays.items() if np.ndim(array)})
+
+    def occasion_key(self) -> Ints:
+        """A number that is equal for rows of one occasion and rises with person and time."""
+        within = None if self.daily else self.instant if self.count is None else self.count
+        return sort_key(self.series, *(key for key in (self.day, within) if key is not None))
+
+
+def sort_key(first: Ints, *others: Any) -> Ints:
+    """Several keys as one integer, which sorts far faster."""
+    key = first
+    for other in others:
+        whole = other.astype(np.int64)
+        whole -= whole.min()
+        if (other.dtype.kind == "f" and (other != np.floor(other)).any()) or (key.max() + 1.0) * np.ptp(
+            other
+        ) > 2**61:
+            whole = np.unique(other, return_inverse=True)[1]
+        key = key * (whole.max() + 1) + whole
+    return key
+
+
+def changes(values: Any) -> Bools:
+    """Where a value differs from the one before it, and the first."""
+    return np.concatenate([[True], values[1:] != values[:-1]])
+
+
+def steps_from_previous(values: Any, starts: Bools) -> Any:
+    """Each value less the one before it, and 0 at `starts`."""
+    steps = np.diff(values, prepend=values[:1])
+    steps[starts] = 0
+    return steps
