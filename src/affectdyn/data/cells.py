@@ -34,17 +34,26 @@ def spelled(value: Any) -> str:
 
 def words(cells: Any, blanks: tuple[str, ...] = BLANKS) -> Words:
     """The distinct texts in order of appearance, or in the order that a categorical declares."""
-    series = pd.Series(cells, copy=False)
-    try:
-        codes, distinct = pd.factorize(series, sort=isinstance(series.dtype, pd.CategoricalDtype))
-    except TypeError:  # cells that hold lists
-        codes, distinct = pd.factorize(series.map(str, na_action="ignore"))
+    codes, distinct = _factorized(pd.Series(cells, copy=False))
     texts = [spelled(value) for value in distinct.tolist()]
     levels = list(dict.fromkeys(text for text in texts if text not in blanks))
     if len(levels) == len(texts):
         return Words(codes, levels)
     place = {text: at for at, text in enumerate(levels)}
     return Words(np.array([*(place.get(text, -1) for text in texts), -1])[codes], levels)
+
+
+def _factorized(series: pd.Series) -> tuple[Ints, pd.Index]:
+    if series.dtype != object:
+        return pd.factorize(series, sort=isinstance(series.dtype, pd.CategoricalDtype))
+    try:
+        # Ids come in long runs, and comparing neighbours is far cheaper than hashing every cell.
+        values = series.to_numpy()
+        starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))[: len(values)]
+        codes, distinct = pd.factorize(series.iloc[starts])
+        return np.repeat(codes, np.diff(starts, append=len(values))), distinct
+    except (TypeError, ValueError):  # cells that hold lists or pandas' NA
+        return pd.factorize(series.map(spelled, na_action="ignore"))
 
 
 def empty(cells: pd.Series) -> Bools:
@@ -55,11 +64,17 @@ def in_natural_order(column: Words) -> Words:
     """The same column with numbers sorted by value and then the rest by text, whatever the row order."""
     value = np.nan_to_num(_plain_numbers(pd.Series(column.levels, dtype=object)), nan=np.inf).tolist()
     order = sorted(range(len(value)), key=lambda at: (value[at], column.levels[at]))
+    if order == list(range(len(order))):
+        return column
     return Words(column.spread(np.argsort(order), -1), [column.levels[at] for at in order])
 
 
 def holds_numbers(cells: Any) -> bool:
     return cells.dtype.kind in "fiub"
+
+
+def fractional(values: Floats) -> Bools:
+    return values > np.floor(values)
 
 
 def as_floats(cells: Any) -> Floats:

@@ -43,17 +43,21 @@ class Rows:
     records: Ints | None = None
     """The row behind each record of the grid, or -1; None if they are one and the same."""
     place: str = ""
+    occasions: Bools | None = None
+    """The rows that are occasions; None for all."""
 
     def named(self, chosen: Bools | Ints) -> str:
         found = np.unique(self.numbers[chosen])
         return f"row{'s' if len(found) > 1 else ''} {listed(found, len(found))}{self.place}"
 
+    def keeping(self, rows: Ints) -> "Rows":
+        occasions = np.zeros(len(self.numbers), dtype=bool)
+        occasions[rows] = True
+        return replace(self, occasions=occasions)
+
     @cached_property
     def used(self) -> Bools:
-        used = np.full(len(self.numbers) + 1, self.records is None)
-        if self.records is not None:
-            used[self.records] = True
-        return used[:-1]
+        return np.ones(len(self.numbers), dtype=bool) if self.occasions is None else self.occasions
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +129,7 @@ class Column:
             first = self.words.levels[self.words.codes[np.argmax(text & among)]]
             remedy = f"correct it or, if it means no answer, declare it with {self._declaring([first])}"
             raise self.error("text where numbers belong", text & among, remedy)
-        if (infinite := (np.abs(values) > 1e100) & among).any():
+        if (infinite := ((values > 1e100) | (values < -1e100)) & among).any():
             raise self.error("infinite or absurdly large values", infinite, "correct or empty those cells")
         if not self.coding.trusted:
             self._check_codes(values, among)
@@ -140,7 +144,7 @@ class Column:
     def labels(self) -> Words:
         """The category of each record, and a last -1 for skipped occasions to point at."""
         self._check_usable()
-        codes = self.by_record(self.words.codes, -1)
+        codes = self.by_record(np.where(self.rows.used, self.words.codes, -1), -1)
         seen = np.bincount(codes + 1, minlength=len(self.words.levels) + 1)[1:] > 0
         renumbered = np.append(np.cumsum(seen) - 1, -1)[codes]
         return Words(renumbered, [level for level, kept in zip(self.words.levels, seen, strict=True) if kept])

@@ -55,7 +55,7 @@ class Moments(NamedTuple):
 
     @property
     def timed(self) -> bool:
-        return not self.dated or bool((self.local % DAY > 0).any())
+        return not self.dated or bool(cells.fractional(self.local / DAY).any())
 
 
 def read_moments(column: Column, among: Bools, order: str | None, timezone: str | None) -> Moments | None:
@@ -66,15 +66,18 @@ def read_moments(column: Column, among: Bools, order: str | None, timezone: str 
     if column.cells.dtype.kind == "m":
         seconds = cells.as_floats(column.cells.dt.total_seconds())
         return Moments(seconds, seconds, dated=bool(np.nanmax(seconds) > 2 * DAY))
-    first = next(
-        (text for text in map(cells.spelled, column.cells[among].iloc[:200]) if text not in cells.BLANKS), ""
+    filled = (cells.spelled(cell) for cell, used in zip(column.cells, among, strict=True) if used)
+    first = (
+        ""
+        if cells.holds_numbers(column.cells)
+        else next((text for text in filled if text not in column.coding.blanks), "")
     )
     if _PLAIN_ISO.fullmatch(first) and (quick := _plain_iso(column.cells)) is not None:
         return _from_datetimes(quick, zone)
     if cells.holds_numbers(column.cells) or (
         not re.search(r"\d[:/.-]\d+[:/.-]|\d:\d", first) and column.is_numeric
     ):
-        return _from_numbers(np.where(among, column.numbers(among), np.nan), zone)
+        return _from_numbers(column.numbers(among), among, zone)
     return _from_text(column, among, order, zone)
 
 
@@ -127,12 +130,12 @@ def _from_instants(instant: Floats, zone: ZoneInfo | None) -> Moments:
     return _from_datetimes(_datetimes(instant).dt.tz_localize("UTC"), zone)
 
 
-def _from_numbers(values: Floats, zone: ZoneInfo | None) -> Moments | None:
-    high = np.fmax.reduce(values, initial=-np.inf)
+def _from_numbers(values: Floats, among: Bools, zone: ZoneInfo | None) -> Moments | None:
+    high = np.fmax.reduce(values if among.all() else values[among], initial=-np.inf)
     if not 30_000 < high < np.inf:
         return None
-    values = np.where(values == 0, np.nan, values)  # apps write 0 for "never"
-    low, whole = np.nanmin(values), not (values % 1 > 0).any()
+    values = np.where((values == 0) | ~among, np.nan, values)  # apps write 0 for "never"
+    low, whole = np.nanmin(values), not cells.fractional(values).any()
     if whole and (spelling := _COMPACT.get(len(f"{high:.0f}"))) and "1900" <= f"{low:.0f}"[:4] <= "2100":
         found = cells.words(values)
         parsed = _seconds(pd.Series(pd.to_datetime(found.levels, format=spelling, errors="coerce")))

@@ -1,61 +1,73 @@
 """CSV, TSV and Mplus text files."""
 
 import csv
-import io
 import re
 import warnings
 from collections import Counter
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
 from affectdyn.data import cells
-from affectdyn.data.table import Request, Table, given_header, header_row, table_from
+from affectdyn.data.header import HEAD_ROWS, Request, given_header, header_row
+from affectdyn.data.table import Table, table_from
 from affectdyn.data.wording import folded
 from affectdyn.errors import DataError
 from affectdyn.text import listed, visible
 
-HEAD_ROWS = 100
 _SPACES = " "
 
 
 def read_delimited(path: Path, request: Request) -> Table:
-    decoded = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise DataError(
-            f"{visible(path)} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV (UTF-8)."
-        )
-    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    lines = list(islice(io.StringIO(text[: 2**22]), HEAD_ROWS))
+    encoding = _encoding(path)
+    with path.open(encoding=encoding) as text:
+        lines = list(islice(text, HEAD_ROWS))
     separator = _separator(lines, request)
-    head, ends = _split(lines, separator)
+    head = _split(lines, separator)
     at = header_row(head, request)
-    start = 0 if at is None else at + 1
-    width = max(map(len, head[at or 0 :]))
-    header = given_header(request, _filled_width(head[at or 0 :])) if request.names else head[start - 1]
-    commas = separator == ";" and re.search(r"\d,\d", "".join(lines[ends[start] :]))
-    ids = [place for place, name in enumerate(header) if request.id and folded(name) == folded(request.id)]
-    body = text[sum(map(len, lines[: ends[start]])) :].encode()
+    start, rows = (0, head) if at is None else (at + 1, head[at:])
+    header = given_header(request, _filled_width(rows)) if request.names else rows[0]
+    width = max(len(header), *map(len, rows))
+    body = "".join(lines[start:])
     frame = _parse(
-        body, separator, max(width, len(header)), ids, request.decimal or ("," if commas else "."), start
+        path,
+        encoding=encoding,
+        sep=r"\s+" if separator == _SPACES else separator,
+        skiprows=start,
+        names=range(width),
+        dtype={
+            place: object
+            for place, name in enumerate(header)
+            if request.id and folded(name) == folded(request.id)
+        },
+        decimal=request.decimal or ("," if separator == ";" and re.search(r"\d,\d", body) else "."),
+        skipinitialspace=f"{separator} " in body,
     )
-    numbers = np.arange(len(frame)) + start + 1
+    numbers = np.arange(start + 1, start + 1 + len(frame))
     for place in range(len(header), width):
         if not (empty := cells.empty(frame[place])).all():
-            raise _too_many_cells(listed(numbers[~empty], (~empty).sum()))
+            raise _too_many_cells(listed(numbers[~empty][:1]))
     return table_from(header, [frame[place] for place in range(len(header))], numbers, request.id)
 
 
-def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
-    """The cells of each row, and how many lines lie before each row."""
+def _encoding(path: Path) -> str:
+    # The threshold is for how odd the text may look; a table of numbers and signs looks very odd.
+    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if match is None or "\0" in str(match):
+        raise DataError(
+            f"{visible(path)} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV (UTF-8)."
+        )
+    return "utf-8-sig" if match.bom and match.encoding == "utf_8" else match.encoding.replace("_", "-")
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
     if separator == _SPACES:
         lines = [line.strip().replace("\t", " ") for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows = [(row, reader.line_num) for row in reader]
-    return [row for row, _ in rows], [0, *(end for _, end in rows)]
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
 
 
 def _filled_width(rows: list[list[str]]) -> int:
@@ -67,56 +79,50 @@ def _separator(lines: list[str], request: Request) -> str:
     expected = set(map(folded, request.expected))
 
     def merit(separator: str) -> tuple[int, int]:
-        rows = [row for row in _split(lines, separator)[0] if row]
+        rows = [row for row in _split(lines, separator) if row]
         named = max((len(expected & set(map(folded, row))) for row in rows if len(row) > 1), default=0)
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        alike = max(widths.values(), default=0)
+        alike = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
         if separator == _SPACES:
             # Dates and sentences hold spaces too, so these count only if nothing else splits the rows.
-            return named, int(2 * alike > len(rows) and not re.search(r"[,;|]", lines[-1]))
-        # A comma in all rows but the header of a single column is a decimal comma.
-        if (
-            separator == ","
-            and all(re.fullmatch(r"(-?\d+(,\d+)?)?\s*", line) for line in lines[1:])
-            and not request.names
-        ):
-            return named, alike if rows and len(rows[0]) > 1 else -1
-        return named, alike
+            return named, int(2 * alike > len(rows))
+        # Under a header with one name, a comma is a decimal comma.
+        return named, alike if separator != "," or not _one_column(lines) else -1
 
     return max(["\t", ";", ",", "|", _SPACES], key=merit)
 
 
-def _parse(
-    body: bytes, separator: str, width: int, ids: list[int], decimal: str, skipped: int
-) -> pd.DataFrame:
+def _one_column(lines: list[str]) -> bool:
+    return "," not in "".join(lines[:1]) and all(
+        re.fullmatch(r"(-?\d+(,\d+)?)?\s*", line) for line in lines[1:]
+    )
+
+
+def _parse(path: Path, **dialect: Any) -> pd.DataFrame:
     try:
         with warnings.catch_warnings():
             # Columns that mix numbers and words are sorted out when they are used.
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             return pd.read_csv(
-                io.BytesIO(body),
-                sep=r"\s+" if separator == _SPACES else separator,
+                path,
                 header=None,
-                names=range(width),
                 index_col=False,
-                dtype=dict.fromkeys(ids, object),
-                decimal=decimal,
+                compression=None,
                 keep_default_na=False,
                 na_values=cells.BLANKS,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                **dialect,
             )
     except pd.errors.ParserError as error:
         if found := re.search(r"fields in line (\d+)", str(error)):
-            raise _too_many_cells(str(int(found[1]) + skipped)) from error
+            raise _too_many_cells(found[1]) from error
         if found := re.search(r"inside string starting at row (\d+)", str(error)):
-            row = int(found[1]) + skipped + 1
+            row = int(found[1]) + 1
             raise DataError(f"A quotation mark in row {row} is never closed; close or remove it.") from error
         raise
 
 
-def _too_many_cells(rows: str) -> DataError:
+def _too_many_cells(row: str) -> DataError:
     return DataError(
-        f"Row {rows} has more cells than the header has names; name every column, and put "
+        f"Row {row} has more cells than the header has names; name every column, and put "
         "quotes around a cell that holds the separator."
     )

@@ -14,7 +14,7 @@ MIN_SHARE = 0.01
 _CHI_SQUARE = {1: 10.83, 2: 13.82}
 _Z = 3.09
 # More occasions than this add time but no power that matters.
-_ENOUGH = 200_000
+_ENOUGH = 100_000
 _MANY_PERSONS = 20
 
 

@@ -29,13 +29,13 @@ class Stretches(NamedTuple):
 
 
 def lay_out(line: Timeline, schedule: Schedule, ids: tuple[str, ...], timing: Timing) -> Grid:
-    """The grid, on which row i of `line` is record i. Nights, if there are any, break runs."""
+    """The grid, whose records are the rows of the table. Nights, if there are any, break runs."""
     stretches = _stretches(line, schedule, ids, timing)
     bounds = starts_of(stretches.length)
     rows_in = np.diff(np.flatnonzero(schedule.starts), append=len(line.row))
     slots = np.repeat(bounds[:-1][stretches.days_early == 0], rows_in) + schedule.place.astype(np.int64)
     record = np.full(bounds[-1], -1)
-    record[slots] = np.arange(len(slots))
+    record[slots] = line.row
     persons = line.person[stretches.row]
     fresh = _marks(bounds, changes(line.series[stretches.row]))
     calendar = _calendar(line, schedule, stretches, slots)
@@ -49,7 +49,7 @@ def lay_out(line: Timeline, schedule: Schedule, ids: tuple[str, ...], timing: Ti
         elapsed=clock - np.repeat(clock[firsts], np.diff(firsts, append=len(fresh))),
         calendar=calendar,
         within_day=calendar is not None and (schedule.nights or (schedule.step or 0) < 1),
-        hours=None if line.instant is None else np.append(line.instant / HOUR, np.nan)[record],
+        hours=None if line.instant is None else _scattered(line.instant / HOUR, slots, len(record)),
     )
     if not schedule.nights:
         return grid
@@ -57,6 +57,14 @@ def lay_out(line: Timeline, schedule: Schedule, ids: tuple[str, ...], timing: Ti
     return replace(
         grid, nights="break", morning=morning, night_length=_night_lengths(morning, clock, schedule, timing)
     )
+
+
+def _scattered(values: Floats, slots: Ints, size: int) -> Floats:
+    if len(slots) == size:
+        return values
+    spread = np.full(size, np.nan)
+    spread[slots] = values
+    return spread
 
 
 def _marks(bounds: Ints, stretches: Bools) -> Bools:
@@ -96,14 +104,23 @@ def _calendar(line: Timeline, schedule: Schedule, stretches: Stretches, slots: I
             np.repeat(known[stretches.row] - stretches.days_early, stretches.length)
             + within / stretches.length.max()
         )
-    origin = np.full(len(within), np.nan)
-    origin[slots] = known - schedule.place * schedule.step
-    firsts = np.flatnonzero(within == 0)
+    calendar = _scattered(known, slots, len(within))
+    skipped = np.flatnonzero(np.isnan(calendar))
+    if not len(skipped):
+        return calendar
+    origin = calendar - within * schedule.step
+    firsts = starts_of(stretches.length)[:-1]
     origin[firsts] = np.where(
         np.isnan(origin[firsts]), _stretch_origins(origin, firsts, line, stretches), origin[firsts]
     )
-    calendar = pd.Series(origin).ffill().to_numpy() + within * schedule.step
-    calendar[slots] = np.where(np.isnan(known), calendar[slots], known)
+    # Runs of skipped slots take the origin of the slot before them.
+    gaps = np.flatnonzero(np.isnan(origin))
+    if len(gaps):
+        origin[gaps] = origin[
+            np.maximum.accumulate(np.where(changes(gaps - np.arange(len(gaps))), gaps - 1, 0))
+        ]
+    calendar = calendar.copy()
+    calendar[skipped] = origin[skipped] + within[skipped] * schedule.step
     return calendar
 
 
@@ -123,5 +140,6 @@ def _night_lengths(morning: Bools, calendar: Floats, schedule: Schedule, timing:
         return morning * np.int64(timing.night_length)
     if schedule.step is None:
         return None
-    steps = np.round(steps_from_previous(calendar, ~morning) / schedule.step)
-    return np.maximum(steps - 1, 0).astype(np.int64)
+    lengths, at = np.zeros(len(morning), dtype=np.int64), np.flatnonzero(morning)
+    lengths[at] = np.maximum(np.round((calendar[at] - calendar[at - 1]) / schedule.step) - 1, 0)
+    return lengths

@@ -23,15 +23,18 @@ def side_by_side(
     present = np.unique(codes[rows])
     roles = [member.words.levels[code] for code in present]
     _check(member, roles, new_occasion)
-    occasion = np.cumsum(new_occasion) - 1
+    # The grid knows each occasion by its first row.
+    first_row = rows[new_occasion][np.cumsum(new_occasion) - 1]
     wide: dict[str, Column] = {}
     members_in = np.zeros(len(where.ids), dtype=np.int64)
     for code, role in zip(present, roles, strict=True):
         own = codes[rows] == code
-        records = np.full(occasion[-1] + 1, -1)
-        records[occasion[own]] = rows[own]
+        records = np.full(len(codes), -1)
+        records[first_row[own]] = rows[own]
         members_in[np.unique(where.owner[rows[own]])] += 1
-        view = replace(where, owner=np.where(codes == code, where.owner, -1), records=records)
+        view = replace(
+            where.keeping(rows[own]), owner=np.where(codes == code, where.owner, -1), records=records
+        )
         for name, column in columns.items():
             if (new := f"{name}_{role}") in wide or new in columns:
                 raise DataError(

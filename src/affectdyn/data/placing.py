@@ -66,7 +66,7 @@ def place(
         line, notes = line.take(changes(key)), notes + said
     schedule = schedule_of(line, timing)
     grid = lay_out(line, schedule, rows.ids, timing)
-    placed = replace(rows, records=line.row)
+    placed = rows.keeping(line.row)
     own = {
         name: replace(column, rows=placed) for name, column in columns.items() if not wide or name not in data
     }

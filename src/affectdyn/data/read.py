@@ -9,13 +9,14 @@ from affectdyn.data.column import Coding, Column, Rows
 from affectdyn.data.composites import Composite
 from affectdyn.data.filters import PersonFilters
 from affectdyn.data.grid import NIGHT_RULES
+from affectdyn.data.header import Request
 from affectdyn.data.persons import person_rows
 from affectdyn.data.placing import place
 from affectdyn.data.repeats import DUPLICATE_RULES
 from affectdyn.data.selection import Where
 from affectdyn.data.sources import open_table
 from affectdyn.data.study import Study
-from affectdyn.data.table import Request, Table, from_wide
+from affectdyn.data.table import Table, from_wide
 from affectdyn.data.timing import Timing
 from affectdyn.data.wording import check_choice, check_range, find_column, option, several
 from affectdyn.errors import DataError

@@ -34,9 +34,11 @@ def day_start(local: Floats, interval: float) -> float | None:
 
     The quiet hours are looked up in the data, because timestamps may be in UTC or participants on shifts.
     """
-    counts = np.bincount(
-        (local[~np.isnan(local)] % DAY // _QUARTER).astype(np.int64), minlength=DAY // _QUARTER
-    )
+    days = local[~np.isnan(local)] / DAY
+    per_day = DAY // _QUARTER
+    counts = np.bincount(((days - np.floor(days)) * per_day + 1e-6).astype(np.int64), minlength=per_day)[
+        :per_day
+    ]
     quarters = np.arange(len(counts))
     usual = USUAL_DAY_START // _QUARTER
     distance = np.abs((quarters[:, None] - quarters + len(counts) // 2) % len(counts) - len(counts) // 2)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from affectdyn.arrays import Bools, Floats, Ints
 from affectdyn.data import rhythm, spacing
+from affectdyn.data.cells import fractional
 from affectdyn.data.dates import DAY
 from affectdyn.data.timeline import Timeline, changes, steps_from_previous
 from affectdyn.data.timing import Timing
@@ -103,7 +104,7 @@ def _by_beeps(beeps: Floats, line: Timeline, starts: Bools, fresh: Bools, timing
         )
     low, high = beeps.min(), beeps.max()
     used = len(pd.unique(beeps))
-    if high - low + 1 > 2 * used + 10 or (beeps != np.floor(beeps)).any():
+    if high - low + 1 > 2 * used + 10 or fractional(beeps).any():
         raise DataError(
             f"Column {name} does not count the beeps of a day, as it has only {used} values from {low:g} to "
             f"{high:g}; number the beeps 1, 2, 3 and so on, or give clock times such as 09:30 as "

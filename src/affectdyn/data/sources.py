@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from affectdyn.data import limits
-from affectdyn.data.delimited import HEAD_ROWS, read_delimited
-from affectdyn.data.table import Request, Table, given_header, header_row, table_from
+from affectdyn.data.delimited import read_delimited
+from affectdyn.data.header import HEAD_ROWS, Request, given_header, header_row
+from affectdyn.data.table import Table, table_from
 from affectdyn.data.wording import folded, option
 from affectdyn.errors import DataError
 from affectdyn.text import listed, quoted, visible

@@ -6,6 +6,7 @@ import numpy as np
 
 from affectdyn.arrays import Bools, Floats
 from affectdyn.data import rhythm
+from affectdyn.data.cells import fractional
 from affectdyn.data.dates import DAY
 from affectdyn.data.timeline import steps_from_previous
 from affectdyn.data.timing import Timing
@@ -30,7 +31,7 @@ def of_counts(counts: Floats, starts: Bools, timing: Timing) -> Spacing:
     if timing.step is not None:
         return _in_steps(intervals, starts, _number(timing.step))
     between = intervals[~starts]
-    whole = not (between != np.floor(between)).any()
+    whole = not fractional(between).any()
     if whole and (len(between) < _ENOUGH_INTERVALS or np.mean(between == 1) >= 0.05):
         return Spacing(intervals, 1.0)
     step = rhythm.usual_interval(between)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from affectdyn.arrays import Bools, Floats, Ints
+from affectdyn.data.cells import fractional
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +41,16 @@ def sort_key(first: Ints, *others: Any) -> Ints:
     """Several keys as one integer, which sorts far faster."""
     key = first
     for other in others:
-        whole = other.astype(np.int64)
-        whole -= whole.min()
-        if (other.dtype.kind == "f" and (other != np.floor(other)).any()) or (key.max() + 1.0) * np.ptp(
-            other
-        ) > 2**61:
+        low, span = other.min(), np.ptp(other)
+        whole = (
+            np.subtract(other, low, out=np.empty(len(key), np.int64), casting="unsafe")
+            if span < 2**61
+            else other
+        )
+        if (key.max() + 1.0) * span > 2**61 or (other.dtype.kind == "f" and fractional(other).any()):
             whole = np.unique(other, return_inverse=True)[1]
-        key = key * (whole.max() + 1) + whole
+        key = key * (int(whole.max()) + 1)
+        key += whole
     return key
 
 
@@ -57,6 +61,7 @@ def changes(values: Any) -> Bools:
 
 def steps_from_previous(values: Any, starts: Bools) -> Any:
     """Each value less the one before it, and 0 at `starts`."""
-    steps = np.diff(values, prepend=values[:1])
+    steps = np.zeros_like(values)
+    np.subtract(values[1:], values[:-1], out=steps[1:])
     steps[starts] = 0
     return steps

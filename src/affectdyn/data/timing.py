@@ -8,6 +8,7 @@ import numpy as np
 
 from affectdyn.arrays import Bools, Floats
 from affectdyn.data import rhythm
+from affectdyn.data.cells import fractional
 from affectdyn.data.column import Column
 from affectdyn.data.dates import DAY, HOUR, Moments, on_dates, read_moments
 from affectdyn.data.timeline import Timeline, changes, sort_key, steps_from_previous
@@ -17,6 +18,7 @@ from affectdyn.text import counted, quoted
 
 # 1970 began on a Thursday. Counting days from a Monday makes the remainder by 7 the weekday.
 _SINCE_MONDAY = 3
+_ENOUGH_ROWS = 200_000
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,11 @@ def _read(role: str, column: Column, among: Bools, timing: Timing) -> Any:
     if role != "beep" and (moments := read_moments(column, among, timing.date_order, timing.timezone)):
         return moments
     values = column.numbers(among)
-    if role != "time" and column.cells.dtype.kind not in "iu" and (broken := among & (values % 1 > 0)).any():
+    if (
+        role != "time"
+        and column.cells.dtype.kind not in "iu"
+        and (broken := among & fractional(values)).any()
+    ):
         raise column.error("fractions", broken, f"give whole {role} numbers, or pass it as {option('time')}")
     return values
 
@@ -89,7 +95,7 @@ def timed(line: Timeline, found: Mapping[str, Any], timing: Timing) -> tuple[Tim
 
 def _take(value: Any, rows: Any) -> Any:
     if isinstance(value, Moments):
-        return value._replace(local=value.local[rows], instant=value.instant[rows])
+        return value._replace(local=_take(value.local, rows), instant=_take(value.instant, rows))
     return value if len(rows) == len(value) else value[rows]
 
 
@@ -112,9 +118,11 @@ def _sort_out(found: Mapping[str, Any], timing: Timing) -> tuple[Any, Moments | 
 
 def _typical_interval(line: Timeline) -> float:
     assert line.instant is not None
-    known = ~np.isnan(line.instant)
+    # In a very large study, every so many persons tell the rhythm as well as all.
+    stride = max(1, min(len(line.row) // _ENOUGH_ROWS, int(line.person.max()) // 200))
+    known = ~np.isnan(line.instant) & (np.arange(line.person.max() + 1) % stride == 0)[line.person]
     series, instant = line.series[known], line.instant[known]
-    order = np.argsort(sort_key(series, np.round(instant * 1000)), kind="stable")
+    order = np.argsort(sort_key(series, instant), kind="stable")
     intervals = steps_from_previous(instant[order], changes(series[order]))
     return float(np.median(intervals[intervals > 0])) if intervals.any() else DAY
 
