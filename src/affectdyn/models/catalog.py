@@ -15,3 +15,7 @@ def model_class(name: str) -> Any:
     if name not in MODELS:
         raise ModelError(f"There is no model {name!r}; choose one of {', '.join(MODELS)}.")
     return getattr(affectdyn, MODELS[name])
+
+
+def model_name(model: object) -> str:
+    return next(name for name, kind in MODELS.items() if kind == type(model).__name__)
