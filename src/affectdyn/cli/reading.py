@@ -73,7 +73,7 @@ class ReadOptions:
     wide
         A name for the scores in a table with one column a person.
     sheet
-        The sheet of a workbook. By default, the first.
+        The sheet of a workbook. By default, the first with the named columns.
     decimal
         The decimal mark, for numbers such as 1,234.
     """

@@ -7,22 +7,29 @@ import numpy as np
 import pandas as pd
 
 from affectdyn.data import cells
-from affectdyn.data.column import Coding, Column, Rows
+from affectdyn.data.column import Column
+from affectdyn.data.numerals import Coding, of_texts
+from affectdyn.data.rows import Rows
 from affectdyn.data.table import Table
 from affectdyn.data.wording import check_choice, folded, option, several
 from affectdyn.errors import DataError
 from affectdyn.text import listed, quoted
+
+_ID_NAMES = {
+    f"{who}{id}" for who in ("person", "subject", "participant", "couple", "dyad") for id in ("", "id")
+}
+_ID_NAMES |= {"id", "pid", "connectionid"}
 
 
 def coding_for(missing: object, valid: object, decimal: str | None) -> Coding:
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
     codes, real = ([cells.spelled(code) for code in several(given)] for given in (missing, valid))
-    values = cells.numbers(codes, ".")[0] if codes else np.empty(0)
+    values = of_texts(codes, ".")[0] if codes else np.empty(0)
     return Coding(
         missing=tuple(values[~np.isnan(values)].tolist()),
         missing_words=tuple(code for code, value in zip(codes, values, strict=True) if np.isnan(value)),
-        valid=tuple(cells.numbers(real, ".")[0].tolist()) if real else (),
+        valid=tuple(of_texts(real, ".")[0].tolist()) if real else (),
         decimal=decimal,
     )
 
@@ -41,8 +48,9 @@ def roles_in(table: Table, wanted: Mapping[str, str | None]) -> dict[str, str]:
 def rows_of(table: Table, id: str | None) -> tuple[Rows, list[str]]:
     """Whose each row is, and a note on ids that may be one person typed in two ways."""
     if id is None:
+        _check_one_series(table)
         return Rows(table.numbers, ("1",), np.zeros(len(table.numbers), dtype=np.int64)), []
-    owner, ids = cells.in_natural_order(cells.words(table.columns[id]))
+    owner, ids = cells.in_natural_order(cells.words(_observed(table.columns[id])))
     first: dict[str, str] = {}
     alike = [
         f"{quoted(other)} and {quoted(person)}"
@@ -53,8 +61,24 @@ def rows_of(table: Table, id: str | None) -> tuple[Rows, list[str]]:
     return Rows(table.numbers, tuple(ids), owner), [note] if alike else []
 
 
+def _observed(ids: pd.Series) -> pd.Series:
+    return ids.cat.remove_unused_categories() if isinstance(ids.dtype, pd.CategoricalDtype) else ids
+
+
+def _check_one_series(table: Table) -> None:
+    for name, column in table.columns.items():
+        if folded(name).replace("_", "").replace(" ", "") in _ID_NAMES:
+            found = cells.words(column)
+            if 1 < len(found.levels) <= (found.codes >= 0).sum() / 2:
+                raise DataError(
+                    f"Column {quoted(name)} seems to name {len(found.levels):,} persons, whose scores would "
+                    f"be strung into one series; add {option('id', name)}, or remove the column."
+                )
+
+
 def columns_of(table: Table, rows: Rows, coding: Coding, categorical: Sequence[str]) -> dict[str, Column]:
     chosen = set(map(folded, categorical))
+    coding = replace(coding, comma_seen=table.comma_seen)
     columns = {}
     for name, values in table.columns.items():
         column = Column(

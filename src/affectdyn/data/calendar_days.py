@@ -25,10 +25,9 @@ def days_from_text(column: Column, dates: Words, order: str | None) -> Floats:
         for text in dates.levels
     ]
     readings = {name: np.array([_day(parts, name) for parts in fields]) for name in DATE_ORDERS}
-    if order is not None:
-        # A year of four digits in front is never in doubt.
-        in_full = np.array([bool(parts) and len(parts[0]) == 4 for parts in fields])
-        readings = {order: np.where(in_full, readings["year-first"], readings[order])}
+    # A year of four digits in front is never in doubt.
+    if order is not None and not all(parts and len(parts[0]) == 4 for parts in fields):
+        readings = {order: readings[order]}
     possible = {name: days for name, days in readings.items() if not np.isnan(days).any()}
     if not possible:
         best = min(readings, key=lambda name: np.isnan(readings[name]).sum())

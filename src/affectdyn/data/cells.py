@@ -1,6 +1,7 @@
 """What the cells of a column say: nothing, a number or a word."""
 
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,7 @@ from affectdyn.arrays import Bools, Floats, Ints
 # How R, Stata, SPSS, Mplus, databases and spreadsheets write "no value".
 BLANKS = ("", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", ".", "*", "#N/A", "#NULL!", "<NA>")
 
-_TRUTHS = {"true": "1", "false": "0"}
-_GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+"
+_UNSEEN = " \N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
 
 
 class Words(NamedTuple):
@@ -29,7 +29,11 @@ def spelled(value: Any) -> str:
     """A cell as a user would type it: 7.0 in a spreadsheet is "7"."""
     if isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) < 2**63:
         return str(int(value))
-    return str(value).strip()
+    text = str(value).strip()
+    # Spellings that look the same on screen must not make two persons.
+    return (
+        text if text.isascii() else normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip(_UNSEEN)
+    )
 
 
 def words(cells: Any, blanks: tuple[str, ...] = BLANKS) -> Words:
@@ -44,8 +48,10 @@ def words(cells: Any, blanks: tuple[str, ...] = BLANKS) -> Words:
 
 
 def _factorized(series: pd.Series) -> tuple[Ints, pd.Index]:
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return series.cat.codes.to_numpy(np.int64), series.cat.categories
     if series.dtype != object:
-        return pd.factorize(series, sort=isinstance(series.dtype, pd.CategoricalDtype))
+        return pd.factorize(series)
     try:
         # Ids come in long runs, and comparing neighbours is far cheaper than hashing every cell.
         values = series.to_numpy()
@@ -62,7 +68,7 @@ def empty(cells: pd.Series) -> Bools:
 
 def in_natural_order(column: Words) -> Words:
     """The same column with numbers sorted by value and then the rest by text, whatever the row order."""
-    value = np.nan_to_num(_plain_numbers(pd.Series(column.levels, dtype=object)), nan=np.inf).tolist()
+    value = np.nan_to_num(plain_numbers(pd.Series(column.levels, dtype=object)), nan=np.inf).tolist()
     order = sorted(range(len(value)), key=lambda at: (value[at], column.levels[at]))
     if order == list(range(len(order))):
         return column
@@ -81,27 +87,5 @@ def as_floats(cells: Any) -> Floats:
     return pd.Series(cells, copy=False).to_numpy(dtype=np.float64, na_value=np.nan)
 
 
-def numbers(levels: list[str], decimal: str | None) -> tuple[Floats, Bools]:
-    """Each text as a number or NaN, and whether its comma or point could also separate thousands."""
-    text = pd.Series(levels, dtype="string").str.lower().replace(_TRUTHS).str.replace("\N{MINUS SIGN}", "-")
-    text = text.str.replace(r"^'|[\s']+(\d{3})", r"\1", regex=True)
-    unsure = np.zeros(len(text), dtype=bool)
-    if decimal is None:
-        has = {
-            mark: text.str.fullmatch(rf"[+-]?[\d.,]*\{mark}\d+(?:e[+-]?\d+)?").to_numpy(bool) for mark in ",."
-        }
-        grouped = {mark: text.str.fullmatch(_GROUPED.format(mark=mark)).to_numpy(bool) for mark in ",."}
-        settled = [mark for mark in ",." if (has[mark] & ~grouped[mark]).any()]
-        decimal = "," if settled == [","] else "."
-        if settled != [","]:
-            unsure = grouped[","] & (len(settled) == 0)
-        if len(settled) == 2:
-            return _plain_numbers(text.str.replace(",", ".")), grouped[","] | grouped["."]
-    thousands = "." if decimal == "," else ","
-    whole = text.str.fullmatch(_GROUPED.format(mark=thousands) + rf"(?:\{decimal}\d*)?")
-    text = text.mask(whole, text.str.replace(thousands, ""))
-    return _plain_numbers(text.str.replace(decimal, ".")), unsure
-
-
-def _plain_numbers(text: pd.Series) -> Floats:
+def plain_numbers(text: pd.Series) -> Floats:
     return as_floats(pd.to_numeric(text, errors="coerce"))

@@ -1,6 +1,6 @@
 """One column of the user's table, checked only when an analysis asks for it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,53 +11,11 @@ from affectdyn.arrays import Bools, Floats, Ints
 from affectdyn.data import cells
 from affectdyn.data.cells import Words
 from affectdyn.data.missing_codes import suspected_codes
+from affectdyn.data.numerals import Coding, Parsed, parse
+from affectdyn.data.rows import Rows
 from affectdyn.data.wording import option
 from affectdyn.errors import DataError
 from affectdyn.text import listed, quoted
-
-
-@dataclass(frozen=True)
-class Coding:
-    """What the user declared about the cells."""
-
-    missing: tuple[float, ...] = ()
-    missing_words: tuple[str, ...] = ()
-    valid: tuple[float, ...] = ()
-    decimal: str | None = None
-    trusted: bool = False
-    """Whether the numbers were computed or already checked, and so hold no missing codes."""
-
-    @property
-    def blanks(self) -> tuple[str, ...]:
-        return (*cells.BLANKS, *self.missing_words, *map(cells.spelled, self.missing))
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """The rows of a table: where the user finds them, whose they are and which became occasions."""
-
-    numbers: Ints
-    ids: tuple[str, ...] = ()
-    owner: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
-    """Each row's place in `ids`, or -1."""
-    records: Ints | None = None
-    """The row behind each record of the grid, or -1; None if they are one and the same."""
-    place: str = ""
-    occasions: Bools | None = None
-    """The rows that are occasions; None for all."""
-
-    def named(self, chosen: Bools | Ints) -> str:
-        found = np.unique(self.numbers[chosen])
-        return f"row{'s' if len(found) > 1 else ''} {listed(found, len(found))}{self.place}"
-
-    def keeping(self, rows: Ints) -> "Rows":
-        occasions = np.zeros(len(self.numbers), dtype=bool)
-        occasions[rows] = True
-        return replace(self, occasions=occasions)
-
-    @cached_property
-    def used(self) -> Bools:
-        return np.ones(len(self.numbers), dtype=bool) if self.occasions is None else self.occasions
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +23,7 @@ class Column:
     name: str
     cells: Any
     rows: Rows
-    coding: Coding = Coding()
+    coding: Coding
     categorical: bool = False
     fault: str | None = None
     """Why the column cannot be used at all."""
@@ -95,17 +53,8 @@ class Column:
         return np.where(codes < 0, np.nan, codes)
 
     @cached_property
-    def _parsed(self) -> tuple[Floats, Bools | None, Bools | None]:
-        """Each row's number, whether it holds text instead, and whether it can be read in two ways."""
-        if cells.holds_numbers(self.cells):
-            values, text, unsure = cells.as_floats(self.cells), None, None
-        else:
-            levels, doubts = cells.numbers(self.words.levels, self.coding.decimal)
-            values = self.words.spread(levels, np.nan)
-            text, unsure = self.words.spread(np.isnan(levels), False), self.words.spread(doubts, False)
-        if self.coding.missing:
-            values = np.where(np.isin(values, self.coding.missing), np.nan, values)
-        return values, text, unsure
+    def _parsed(self) -> Parsed:
+        return parse(pd.Series(self.cells, copy=False), self.coding)
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -126,8 +75,7 @@ class Column:
             remedy = f"state the decimal mark with {option('decimal', ',')} or {option('decimal', '.')}"
             raise self.error("numbers that can be read in two ways", unsure & among, remedy)
         if text is not None and (text & among).any():
-            first = self.words.levels[self.words.codes[np.argmax(text & among)]]
-            remedy = f"correct it or, if it means no answer, declare it with {self._declaring([first])}"
+            remedy = f"correct it or, if it means no answer, declare it with {self._declaring(self._examples(text & among))}"
             raise self.error("text where numbers belong", text & among, remedy)
         if (infinite := ((values > 1e100) | (values < -1e100)) & among).any():
             raise self.error("infinite or absurdly large values", infinite, "correct or empty those cells")
@@ -145,7 +93,7 @@ class Column:
         """The category of each record, and a last -1 for skipped occasions to point at."""
         self._check_usable()
         codes = self.by_record(np.where(self.rows.used, self.words.codes, -1), -1)
-        seen = np.bincount(codes + 1, minlength=len(self.words.levels) + 1)[1:] > 0
+        seen = (np.bincount(codes + 1, minlength=len(self.words.levels) + 1)[1:] > 0) | self.coding.trusted
         renumbered = np.append(np.cumsum(seen) - 1, -1)[codes]
         return Words(renumbered, [level for level, kept in zip(self.words.levels, seen, strict=True) if kept])
 
@@ -171,18 +119,21 @@ class Column:
 
     def unused_values(self) -> int:
         """How many numbers lie in rows that became no occasion."""
-        return int(np.count_nonzero(~np.isnan(self._parsed[0][~self.rows.used & (self.rows.owner >= 0)])))
+        return int(np.count_nonzero(~np.isnan(self._parsed.values[~self.rows.used & (self.rows.owner >= 0)])))
 
     def by_record(self, per_row: Any, empty: Any) -> Any:
         padded = np.append(per_row, empty)
         return padded if self.rows.records is None else padded[np.append(self.rows.records, -1)]
 
     def error(self, problem: str, rows: Bools, remedy: str) -> DataError:
-        shown = pd.Series(self.cells, copy=False).iloc[np.flatnonzero(rows)[:1000]].drop_duplicates()
-        found = listed(quoted(cells.spelled(value)) for value in shown.iloc[:3])
+        found = listed(map(quoted, self._examples(rows)))
         return DataError(
             f"Column {quoted(self.name)} has {problem} ({found} in {self.rows.named(rows)}); {remedy}."
         )
+
+    def _examples(self, rows: Bools) -> list[str]:
+        shown = pd.Series(self.cells, copy=False).iloc[np.flatnonzero(rows)[:1000]]
+        return [text[:200] for text in dict.fromkeys(map(cells.spelled, shown))][:3]
 
     def _check_usable(self) -> None:
         if self.fault:
@@ -208,7 +159,8 @@ class Column:
         person = self.rows.owner[other]
         pair = np.zeros(len(filled), dtype=bool)
         pair[[np.argmax(filled & (self.rows.owner == person)), other]] = True
-        remedy = f"a trait needs one value a person, so correct it or give traits in {option('persons')}"
+        elsewhere = "" if self.rows.place else f" or give traits in a second table with {option('persons')}"
+        remedy = f"a trait needs one value a person, so correct it{elsewhere}"
         return self.error(f"several values for person {quoted(self.rows.ids[person])}", pair, remedy)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from affectdyn.arrays import Floats
-from affectdyn.data.column import Coding, Column
+from affectdyn.data.column import Column
+from affectdyn.data.numerals import Coding
 from affectdyn.data.wording import find_column, folded, option
 from affectdyn.errors import DataError
 from affectdyn.text import counted, listed, quoted

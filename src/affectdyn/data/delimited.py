@@ -4,6 +4,7 @@ import csv
 import re
 import warnings
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from affectdyn.data.header import HEAD_ROWS, Request, given_header, header_row
 from affectdyn.data.table import Table, table_from
 from affectdyn.data.wording import folded
 from affectdyn.errors import DataError
-from affectdyn.text import listed, visible
+from affectdyn.text import visible
 
 _SPACES = " "
 
@@ -33,25 +34,27 @@ def read_delimited(path: Path, request: Request) -> Table:
     header = given_header(request, _filled_width(rows)) if request.names else rows[0]
     width = max(len(header), *map(len, rows))
     body = "".join(lines[start:])
+    decimal = request.decimal or ("," if separator == ";" and re.search(r"\d,\d", body) else ".")
     frame = _parse(
         path,
-        encoding=encoding,
+        encoding,
+        start,
         sep=r"\s+" if separator == _SPACES else separator,
-        skiprows=start,
         names=range(width),
         dtype={
             place: object
             for place, name in enumerate(header)
             if request.id and folded(name) == folded(request.id)
         },
-        decimal=request.decimal or ("," if separator == ";" and re.search(r"\d,\d", body) else "."),
+        decimal=decimal,
         skipinitialspace=f"{separator} " in body,
     )
     numbers = np.arange(start + 1, start + 1 + len(frame))
     for place in range(len(header), width):
         if not (empty := cells.empty(frame[place])).all():
-            raise _too_many_cells(listed(numbers[~empty][:1]))
-    return table_from(header, [frame[place] for place in range(len(header))], numbers, request.id)
+            raise _too_many_cells(numbers[~empty][0])
+    table = table_from(header, [frame[place] for place in range(len(header))], numbers, request.id)
+    return replace(table, comma_seen=decimal == ",")
 
 
 def _encoding(path: Path) -> str:
@@ -97,16 +100,17 @@ def _one_column(lines: list[str]) -> bool:
     )
 
 
-def _parse(path: Path, **dialect: Any) -> pd.DataFrame:
+def _parse(path: Path, encoding: str, start: int, **dialect: Any) -> pd.DataFrame:
     try:
-        with warnings.catch_warnings():
+        # Python's own newline handling: pandas' `skiprows` loses a row after an old Mac line end.
+        with path.open(encoding=encoding) as text, warnings.catch_warnings():
+            list(islice(csv.reader(text, delimiter=dialect["sep"][-1]), start))
             # Columns that mix numbers and words are sorted out when they are used.
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             return pd.read_csv(
-                path,
+                text,
                 header=None,
                 index_col=False,
-                compression=None,
                 keep_default_na=False,
                 na_values=cells.BLANKS,
                 skip_blank_lines=False,
@@ -114,14 +118,14 @@ def _parse(path: Path, **dialect: Any) -> pd.DataFrame:
             )
     except pd.errors.ParserError as error:
         if found := re.search(r"fields in line (\d+)", str(error)):
-            raise _too_many_cells(found[1]) from error
+            raise _too_many_cells(int(found[1]) + start) from error
         if found := re.search(r"inside string starting at row (\d+)", str(error)):
-            row = int(found[1]) + 1
+            row = int(found[1]) + start + 1
             raise DataError(f"A quotation mark in row {row} is never closed; close or remove it.") from error
         raise
 
 
-def _too_many_cells(row: str) -> DataError:
+def _too_many_cells(row: int) -> DataError:
     return DataError(
         f"Row {row} has more cells than the header has names; name every column, and put "
         "quotes around a cell that holds the separator."

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from affectdyn.arrays import Floats, Ints
+from affectdyn.data.grid import places_within
 
 if TYPE_CHECKING:
     from affectdyn.data.study import Study
@@ -127,9 +128,18 @@ def _own_trends(y: Floats, time: Floats, sample: Sample) -> float:
     residuals = y - slopes[sample.series] * time
     left = sample.sums(residuals**2)
     chance = (left / np.maximum(counts - 2, 1) * _inflation(residuals, sample))[usable]
+    # Noisy scores hide inertia from the lag-1 correlation, but not from other slow waves.
+    chance *= max(1.0, float((_slow_waves(residuals, sample)[usable] / np.maximum(chance, 1e-300)).mean()))
     explained = (spread - left)[usable]
     # Squared t values, capped so that one person cannot carry the finding.
     ratios = np.minimum(explained / np.maximum(chance, 1e-300), 12)
     share = float((explained - chance).sum() / spread.sum())
     clear = ratios.mean() > 1.5 + _Z * np.sqrt(3 / len(ratios))
     return share if clear and share >= MIN_SHARE else 0.0
+
+
+def _slow_waves(residuals: Floats, sample: Sample) -> Floats:
+    """The sum of squares that a slow cosine, other than a trend, explains on average in each series."""
+    counts = np.bincount(sample.series)
+    angle = np.pi * (places_within(counts) + 0.5) / counts[sample.series]
+    return np.mean([sample.sums(residuals * np.cos(k * angle)) ** 2 for k in (2, 3, 4)], axis=0) * 2 / counts

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,9 +10,11 @@ import pandas as pd
 
 from affectdyn.arrays import Bools, Ints
 from affectdyn.data.cells import holds_numbers
-from affectdyn.data.column import Coding, Column, Rows
+from affectdyn.data.column import Column
 from affectdyn.data.filters import PersonFilters
 from affectdyn.data.grid import NIGHT_RULES, PER_SLOT, Grid, frozen
+from affectdyn.data.numerals import Coding
+from affectdyn.data.rows import Rows
 from affectdyn.errors import DataError
 
 if TYPE_CHECKING:
@@ -50,10 +52,18 @@ def _count(events: Bools, since: Bools) -> Ints:
 
 
 def _frame_column(study: "Study", name: str) -> Any:
-    if name in study._given:
-        return study.scores(name)
-    with suppress(DataError):
-        return study.trait(name).array.repeat(np.diff(study.offsets))
+    values = _slot_values(study, name)
+    if name in study._recorded and name not in study._given:
+        with suppress(DataError):
+            # A trait from an intake row lies on no occasion.
+            lacking = study.grid.per_person(pd.notna(values)) == 0
+            trait = study.trait(name).where(lacking)
+            if trait.notna().any():
+                return pd.Series(np.asarray(values)).fillna(pd.Series(study.grid.per_slot(np.asarray(trait))))
+    return values
+
+
+def _slot_values(study: "Study", name: str) -> Any:
     with suppress(DataError):
         if study.is_numeric(name):
             return study.scores(name)
@@ -95,7 +105,7 @@ def _stored_columns(study: "Study") -> list[tuple[str, Any, dict[str, Any]]]:
         with suppress(DataError):
             trait = study.trait(name)
             if holds_numbers(trait):
-                stored.append(("trait", trait.to_numpy(), {"name": name, "trusted": True}))
+                stored.append(("trait", trait.to_numpy(), {"name": name}))
             else:
                 facts = {"name": name, "levels": list(trait.cat.categories), "categorical": True}
                 stored.append(("trait", trait.cat.codes.to_numpy(np.int64), facts))
@@ -106,11 +116,8 @@ def _stored_records(study: "Study", column: Column) -> tuple[Any, dict[str, Any]
     """Checked numbers where possible; otherwise the text, which then fails its checks again on use."""
     with suppress(DataError):
         if column.is_numeric:
-            return study.scores(column.name), {"name": column.name, "trusted": True}
+            return study.scores(column.name), {"name": column.name}
     codes, levels = study.labels(column.name)
-    # The words of persons who were left out must not travel with the file.
-    seen = np.isin(np.arange(len(levels)), codes)
-    levels = tuple(level if kept else "" for level, kept in zip(levels, seen, strict=True))
     return codes, {"name": column.name, "levels": levels, "categorical": not column.is_numeric}
 
 
@@ -132,8 +139,8 @@ def study_parts(dataset: "xr.Dataset") -> dict[str, Any]:
             found[kind][name] = frozen(values.astype(np.float64))
             continue
         if "levels" in column:
-            values = np.array([*column["levels"], None], dtype=object).take(values, mode="wrap")
-        coding = replace(Coding(), trusted=column.get("trusted", False))
+            values = pd.Series(pd.Categorical.from_codes(values, column["levels"]))
+        coding = Coding(trusted=column.get("categorical", True))
         found[kind][name] = Column(name, values, rows[kind], coding, column.get("categorical", False))
     return {
         "grid": grid,

@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 
 from affectdyn.arrays import Floats, Ints
 from affectdyn.data.cells import spelled
-from affectdyn.data.column import Coding, Column, Rows
+from affectdyn.data.column import Column
 from affectdyn.data.grid import Grid, frozen, places_within
+from affectdyn.data.numerals import Coding
+from affectdyn.data.rows import Rows
 from affectdyn.errors import DataError
 from affectdyn.text import listed, quoted
 
@@ -69,7 +71,13 @@ def traits_for(grid: Grid, traits: Mapping[str, ArrayLike]) -> dict[str, Column]
         if np.shape(values) != places.shape:
             raise DataError(f"Trait {quoted(name)} needs one value for each of the {len(places):,} persons.")
         categorical = isinstance(getattr(values, "dtype", None), pd.CategoricalDtype)
-        columns[name] = Column(name, np.array(values), rows, Coding(trusted=True), categorical)
+        columns[name] = Column(
+            name,
+            pd.Series(values, copy=True) if categorical else np.array(values),
+            rows,
+            Coding(trusted=True),
+            categorical,
+        )
     return columns
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from affectdyn.data import cells
-from affectdyn.data.column import Rows
+from affectdyn.data.rows import Rows
 from affectdyn.data.table import Table
 from affectdyn.data.wording import folded
 from affectdyn.errors import DataError

@@ -9,10 +9,11 @@ import pandas as pd
 
 from affectdyn.arrays import Bools, Ints
 from affectdyn.data import repeats
-from affectdyn.data.column import Column, Rows
+from affectdyn.data.column import Column
 from affectdyn.data.grid import Grid
 from affectdyn.data.layout import lay_out
 from affectdyn.data.members import shared, side_by_side
+from affectdyn.data.rows import Rows
 from affectdyn.data.schedule import schedule_of
 from affectdyn.data.selection import Where, matching, placeable
 from affectdyn.data.table import Table

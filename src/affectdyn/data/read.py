@@ -5,14 +5,16 @@ from typing import Any
 
 from affectdyn.data import assembly
 from affectdyn.data.calendar_days import DATE_ORDERS
-from affectdyn.data.column import Coding, Column, Rows
+from affectdyn.data.column import Column
 from affectdyn.data.composites import Composite
 from affectdyn.data.filters import PersonFilters
 from affectdyn.data.grid import NIGHT_RULES
 from affectdyn.data.header import Request
+from affectdyn.data.numerals import Coding
 from affectdyn.data.persons import person_rows
 from affectdyn.data.placing import place
 from affectdyn.data.repeats import DUPLICATE_RULES
+from affectdyn.data.rows import Rows
 from affectdyn.data.selection import Where
 from affectdyn.data.sources import open_table
 from affectdyn.data.study import Study
@@ -100,7 +102,7 @@ def read(
     wide
         A name for the scores in a table with one column a person.
     sheet
-        The sheet of a workbook. By default, the first.
+        The sheet of a workbook. By default, the first with the named columns.
     decimal
         "." or ",", for numbers such as 1,234 that can be read in two ways.
 

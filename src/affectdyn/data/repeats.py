@@ -7,7 +7,8 @@ import pandas as pd
 
 from affectdyn.arrays import Bools, Ints
 from affectdyn.data import cells
-from affectdyn.data.column import Column, Rows
+from affectdyn.data.column import Column
+from affectdyn.data.rows import Rows
 from affectdyn.data.timeline import changes
 from affectdyn.data.wording import option
 from affectdyn.errors import DataError

@@ -11,11 +11,14 @@ from affectdyn.text import quoted
 
 USUAL_DAY_START = 4 * HOUR
 _QUARTER = 900
+_ENOUGH = 200_000
 _UNITS = {"day": DAY, "hour": HOUR, "minute": 60, "second": 1}
 
 
 def usual_interval(intervals: Floats) -> float:
     """The median interval or, if nearly all are multiples of a shorter one, that: beeps were then skipped."""
+    if len(intervals) > _ENOUGH:
+        intervals = np.random.default_rng(0).choice(intervals, _ENOUGH)
     shortest = np.quantile(intervals, 0.1, method="lower")
     base = float(np.median(intervals[intervals < 1.5 * shortest]))
     multiples = intervals / base

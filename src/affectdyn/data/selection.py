@@ -7,7 +7,7 @@ import numpy as np
 
 from affectdyn.arrays import Bools
 from affectdyn.data import cells
-from affectdyn.data.column import Rows
+from affectdyn.data.rows import Rows
 from affectdyn.data.table import Table
 from affectdyn.data.wording import folded, option, several
 from affectdyn.errors import DataError
@@ -57,10 +57,10 @@ def _among(table: Table, name: str, values: list[str]) -> Bools:
     labels = {cells.spelled(code): label for code, label in table.value_labels.get(name, {}).items()}
     chosen = np.zeros(len(found.levels), dtype=bool)
     for value in values:
-        hits = np.array(
-            [folded(value) in (folded(level), folded(labels.get(level, level))) for level in found.levels],
-            bool,
-        )
+        hits = np.array([value == level for level in found.levels], dtype=bool)
+        if not hits.any():
+            spellings = [(folded(level), folded(labels.get(level, level))) for level in found.levels]
+            hits = np.array([folded(value) in spelling for spelling in spellings], dtype=bool)
         if not hits.any():
             choices = listed(map(quoted, found.levels), limit=8) or "none"
             raise DataError(

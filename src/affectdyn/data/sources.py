@@ -101,25 +101,32 @@ def _counted_from_one(table: Table) -> Table:
 
 def _read_workbook(path: Path, request: Request) -> Table:
     with pd.ExcelFile(path, engine="calamine") as book:
-        sheets = [str(name) for name in book.sheet_names]
-        chosen = [name for name in sheets if request.sheet is None or folded(name) == folded(request.sheet)]
-        if not chosen:
-            raise DataError(
-                f"There is no sheet {quoted(request.sheet)}; choose among "
-                f"{listed(map(quoted, sheets), limit=20)}."
-            )
-        frame = book.parse(chosen[0], header=None, dtype=object, keep_default_na=False, na_values=[""])
-    head = frame.head(HEAD_ROWS).fillna("").map(str).to_numpy().tolist()
-    at = header_row(head, request)
+        sheet = _sheet(book, request)
+        frame = pd.read_excel(book, sheet, header=None, dtype=object, keep_default_na=False, na_values=[""])
+        others = len(book.sheet_names) - 1
+    at = header_row(frame.head(HEAD_ROWS).fillna("").map(str).to_numpy().tolist(), request)
     start = 0 if at is None else at + 1
     header = given_header(request, frame.shape[1]) if request.names else list(frame.iloc[start - 1])
     columns = [column.iloc[start:].infer_objects() for _, column in frame.items()]
     table = table_from(header, columns, np.arange(start, len(frame)) + 1, request.id)
-    if len(chosen) == 1:
+    if request.sheet is not None or not others:
         return table
-    return table.noting(
-        f"Read the first of {len(sheets)} sheets, {quoted(sheets[0])}; {option('sheet')} picks another."
-    )
+    return table.noting(f"Read only the sheet {quoted(sheet)}; {option('sheet')} picks another.")
+
+
+def _sheet(book: pd.ExcelFile, request: Request) -> str:
+    """The sheet asked for, or else the first with the columns that the user named."""
+    sheets = {folded(name): str(name) for name in book.sheet_names}
+    if request.sheet is not None:
+        if folded(request.sheet) not in sheets:
+            choices = listed(map(quoted, sheets.values()), limit=20)
+            raise DataError(f"There is no sheet {quoted(request.sheet)}; choose among {choices}.")
+        return sheets[folded(request.sheet)]
+    for name in sheets.values() if len(sheets) > 1 else ():
+        head = pd.read_excel(book, name, header=None, nrows=HEAD_ROWS).to_numpy().ravel()
+        if set(map(folded, request.expected)) <= set(map(folded, head)):
+            return name
+    return next(iter(sheets.values()))
 
 
 _READERS: dict[str, tuple[str, Callable[[Path, Request], Table]]] = {

@@ -12,9 +12,11 @@ from numpy.typing import ArrayLike
 from affectdyn.arrays import Bools, Floats, Ints
 from affectdyn.data import from_arrays
 from affectdyn.data.cells import spelled
-from affectdyn.data.column import Coding, Column, Rows
+from affectdyn.data.column import Column
 from affectdyn.data.filters import PersonFilters
 from affectdyn.data.grid import NIGHT_RULES, Grid, frozen, starts_of
+from affectdyn.data.numerals import Coding
+from affectdyn.data.rows import Rows
 from affectdyn.data.wording import find_column, option, several
 from affectdyn.errors import DataError
 from affectdyn.text import counted, listed, quoted
@@ -214,11 +216,7 @@ class Study:
 
     def with_scores(self, scores: Mapping[str, ArrayLike]) -> "Study":
         """The same design with these columns added or replaced, one value a slot."""
-        known = {
-            find_column(name, self._names) if name in self._scores else name: new
-            for name, new in scores.items()
-        }
-        return replace(self, _given={**self._given, **from_arrays.on_grid(self.grid, known)})
+        return replace(self, _given={**self._given, **from_arrays.on_grid(self.grid, scores)})
 
     def keep(self, columns: str | Iterable[str]) -> "Study":
         """Only these data columns."""

@@ -24,6 +24,8 @@ class Table:
     notes: tuple[str, ...] = ()
     faults: Mapping[str, str] = field(default_factory=dict)
     value_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
+    comma_seen: bool = False
+    """Whether the file writes decimal commas."""
     beside: "Table | None" = None
     """A table of persons that was pasted beside this one."""
 
@@ -129,4 +131,4 @@ def from_wide(table: Table, outcome: str, design: Sequence[str]) -> tuple[Table,
     note = (
         f"Each of {counted(len(persons), 'column')} ({listed(map(quoted, persons))}) is one person's series."
     )
-    return Table(columns, table.numbers[rows], (*table.notes, note)), id
+    return replace(table, columns=columns, numbers=table.numbers[rows]).noting(note), id

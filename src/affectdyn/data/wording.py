@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from numbers import Real
 from typing import Any
 
+from affectdyn.data.cells import spelled
 from affectdyn.errors import DataError
 from affectdyn.text import listed, quoted, visible
 
@@ -43,7 +44,7 @@ def several(given: object) -> list[Any]:
 
 def folded(name: object) -> str:
     """A name without the letter case and stray spaces that do not tell two names apart."""
-    return " ".join(str(name).split()).casefold()
+    return " ".join(spelled(name).split()).casefold()
 
 
 def find_column(name: str, names: Collection[str], place: str = "The data") -> str:
