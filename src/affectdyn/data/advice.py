@@ -12,7 +12,7 @@ HEAVY_END = 0.2
 
 _PATTERNS = {
     "trend": ("Scores drift over the study", "trend=True (--trend)"),
-    "own trends": ("Persons drift at rates of their own", "trend=True (--trend)"),
+    "own trends": ("Persons drift or wander slowly, each in their own way,", "trend=True (--trend)"),
     "day": ("Scores follow the time of day", "cycles=['day'] (--cycle day)"),
     "week": ("Scores follow the day of the week", "cycles=['week'] (--cycle week)"),
 }

@@ -75,7 +75,8 @@ class Column:
             remedy = f"state the decimal mark with {option('decimal', ',')} or {option('decimal', '.')}"
             raise self.error("numbers that can be read in two ways", unsure & among, remedy)
         if text is not None and (text & among).any():
-            remedy = f"correct it or, if it means no answer, declare it with {self._declaring(self._examples(text & among))}"
+            declaring = self._declaring(self._examples(text & among))
+            remedy = f"correct it or, if it means no answer, declare it with {declaring}"
             raise self.error("text where numbers belong", text & among, remedy)
         if (infinite := ((values > 1e100) | (values < -1e100)) & among).any():
             raise self.error("infinite or absurdly large values", infinite, "correct or empty those cells")

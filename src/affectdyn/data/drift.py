@@ -134,7 +134,8 @@ def _own_trends(y: Floats, time: Floats, sample: Sample) -> float:
     # Squared t values, capped so that one person cannot carry the finding.
     ratios = np.minimum(explained / np.maximum(chance, 1e-300), 12)
     share = float((explained - chance).sum() / spread.sum())
-    clear = ratios.mean() > 1.5 + _Z * np.sqrt(3 / len(ratios))
+    # Chance gives a mean of 1, and up to 2 where inertia is high and series are short.
+    clear = ratios.mean() > 2 + _Z * np.sqrt(3 / len(ratios))
     return share if clear and share >= MIN_SHARE else 0.0
 
 

@@ -95,7 +95,8 @@ def _stretches(line: Timeline, schedule: Schedule, ids: tuple[str, ...], timing:
 
 def _calendar(line: Timeline, schedule: Schedule, stretches: Stretches, slots: Ints) -> Floats | None:
     """Each slot's time in days: its row's own, or as many steps after the last known time as were skipped."""
-    known = line.day if line.daily or line.local is None or schedule.step is None else line.local
+    by_clock = schedule.step is not None and (line.day is None or schedule.step < 1 or schedule.nights)
+    known = line.local if by_clock and line.local is not None else line.day
     if known is None:
         return None
     within = places_within(stretches.length)
