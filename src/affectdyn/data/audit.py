@@ -25,7 +25,7 @@ class Spread(NamedTuple):
 
     @classmethod
     def of(cls, values: Any) -> "Spread":
-        return cls(*np.quantile(values, [0, 0.5, 1]).tolist())
+        return cls(*(float(summary(values)) for summary in (np.min, np.median, np.max)))
 
 
 @dataclass(frozen=True)
@@ -142,6 +142,9 @@ def _persons_with_trait(study: "Study", name: str) -> int:
     if name in study._traits and name not in study._recorded:
         return int(study.trait(name).notna().sum())
     if study.is_numeric(name):
+        first = study.scores(name)[: study.offsets[1]]
+        if np.fmin.reduce(first) < np.fmax.reduce(first):
+            return 0
         lows, highs = _ranges(study, study.scores(name))
         if (lows < highs).any() or (len(study.ids) == 1 and not np.isnan(lows[0])):
             return 0

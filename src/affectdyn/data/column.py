@@ -10,12 +10,14 @@ import pandas as pd
 from affectdyn.arrays import Bools, Floats, Ints
 from affectdyn.data import cells
 from affectdyn.data.cells import Words
-from affectdyn.data.missing_codes import suspected_codes
+from affectdyn.data.missing_codes import CODES, suspected_codes
 from affectdyn.data.numerals import Coding, Parsed, parse
 from affectdyn.data.rows import Rows
 from affectdyn.data.wording import option
 from affectdyn.errors import DataError
 from affectdyn.text import listed, quoted
+
+_LARGEST = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +80,12 @@ class Column:
             declaring = self._declaring(self._examples(text & among))
             remedy = f"correct it or, if it means no answer, declare it with {declaring}"
             raise self.error("text where numbers belong", text & among, remedy)
-        if (infinite := ((values > 1e100) | (values < -1e100)) & among).any():
-            raise self.error("infinite or absurdly large values", infinite, "correct or empty those cells")
-        if not self.coding.trusted:
+        chosen = values if among.all() else values[among]
+        ends = np.fmin.reduce(chosen, initial=np.inf), np.fmax.reduce(chosen, initial=-np.inf)
+        if ends[0] < -_LARGEST or ends[1] > _LARGEST:
+            huge = (np.abs(values) > _LARGEST) & among
+            raise self.error("infinite or absurdly large values", huge, "correct or empty those cells")
+        if not self.coding.trusted and not CODES.isdisjoint(ends):
             self._check_codes(values, among)
         return values
 
@@ -120,7 +125,8 @@ class Column:
 
     def unused_values(self) -> int:
         """How many numbers lie in rows that became no occasion."""
-        return int(np.count_nonzero(~np.isnan(self._parsed.values[~self.rows.used & (self.rows.owner >= 0)])))
+        unused = np.flatnonzero(~self.rows.used)
+        return int(np.count_nonzero(~np.isnan(self._parsed.values[unused[self.rows.owner[unused] >= 0]])))
 
     def by_record(self, per_row: Any, empty: Any) -> Any:
         padded = np.append(per_row, empty)
@@ -141,7 +147,7 @@ class Column:
             raise DataError(self.fault)
 
     def _check_codes(self, values: Floats, among: Bools) -> None:
-        codes = suspected_codes(values if among.all() else values[among], self.coding.valid)
+        codes = suspected_codes(values[among], self.coding.valid)
         if codes:
             suspect = np.isin(values, codes) & among
             rest = values[among & ~suspect]

@@ -1,7 +1,7 @@
 """Dates, clock times and timestamps as people and apps spell them."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
@@ -11,33 +11,11 @@ from affectdyn.arrays import Bools, Floats
 from affectdyn.data import cells
 from affectdyn.data.calendar_days import days_from_text
 from affectdyn.data.column import Column
+from affectdyn.data.stamps import DAY, HOUR, clock_seconds, offset_hours, split
 from affectdyn.data.wording import option
 from affectdyn.errors import DataError
 from affectdyn.text import quoted
 
-DAY = 86_400
-HOUR = 3_600
-
-# Hours ahead of UTC. Labels with several meanings (CST, IST, BST) are left out on purpose.
-_ZONES = {
-    **{"": np.nan, "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3},
-    **{
-        "MSK": 3,
-        "HKT": 8,
-        "SGT": 8,
-        "AWST": 8,
-        "JST": 9,
-        "KST": 9,
-        "AEST": 10,
-        "AEDT": 11,
-        "NZST": 12,
-        "NZDT": 13,
-    },
-    **{"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
-}
-_STAMP = re.compile(
-    r"(.*?)[ ,T]*(?<![\d:+])(\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]\.?M\.?)?) *(.*)", re.I | re.S
-)
 _PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?)?")
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _SPREADSHEET_DAY_OF_1970 = 25_569
@@ -152,18 +130,16 @@ def _from_numbers(values: Floats, among: Bools, zone: ZoneInfo | None) -> Moment
 
 
 def _from_text(column: Column, among: Bools, order: str | None, zone: ZoneInfo | None) -> Moments:
-    texts = cells.words(column.cells.where(among), column.coding.blanks)
-    parts = [found.groups() if (found := _STAMP.fullmatch(text)) else (text, "", "") for text in texts.levels]
-    dates, clocks, zones = (_part(texts, [part[at] for part in parts]) for at in range(3))
-    clock = clocks.spread([_clock_seconds(text) for text in clocks.levels], np.nan)
+    dates, clocks, zones = split(column.cells.where(among), column.coding.blanks)
+    clock = clocks.spread([clock_seconds(text) for text in clocks.levels], np.nan)
     if (wrong := (clocks.codes >= 0) & np.isnan(clock)).any():
         raise column.error("impossible clock times", wrong, "correct them")
     if not dates.levels:
         return Moments(clock, clock, dated=False)
-    if (undated := (texts.codes >= 0) & (dates.codes < 0)).any():
+    if (undated := (clocks.codes >= 0) & (dates.codes < 0)).any():
         raise column.error("clock times without a date", undated, "add the date")
     local = days_from_text(column, dates, order) * DAY + np.nan_to_num(clock)
-    offset = zones.spread([_offset_hours(text) for text in zones.levels], np.nan) * HOUR
+    offset = zones.spread([offset_hours(text) for text in zones.levels], np.nan) * HOUR
     zoned = ~np.isnan(offset)
     if zone is None and zones.levels and (unknown := ~zoned & ~np.isnan(local)).any():
         remedy = f"say where the clocks were with {option('timezone')}"
@@ -171,23 +147,3 @@ def _from_text(column: Column, among: Bools, order: str | None, zone: ZoneInfo |
     placed = _from_local(local, zone)
     instant = np.where(zoned, local - offset, placed.instant)
     return Moments(local, instant) if zone is None or not zoned.any() else _from_instants(instant, zone)
-
-
-def _part(texts: cells.Words, per_level: list[Any]) -> cells.Words:
-    part = cells.words(np.array(per_level, dtype=object), ("",))
-    return cells.Words(texts.spread(part.codes, -1), part.levels)
-
-
-def _clock_seconds(text: str) -> float:
-    digits = text.upper().rstrip("APM. ")
-    hour, minute, second = (float(part.replace(",", ".")) for part in [*digits.split(":"), "0"][:3])
-    if digits != text:
-        hour = hour % 12 + 12 * ("P" in text.upper()) if hour <= 12 else np.nan
-    seconds = hour * HOUR + minute * 60 + second
-    return seconds if minute < 60 and second < 61 and seconds <= DAY else np.nan
-
-
-def _offset_hours(text: str) -> float:
-    if found := re.fullmatch(r"(?:UTC|GMT)? ?([+-])(\d{1,2}):?(\d\d)?(?: .*)?", text):
-        return int(found[1] + "1") * (int(found[2]) + int(found[3] or 0) / 60)
-    return _ZONES.get(text.upper(), np.nan)

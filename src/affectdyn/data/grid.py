@@ -34,7 +34,9 @@ def starts_of(lengths: Ints) -> Ints:
 def places_within(lengths: Ints) -> Ints:
     """0, 1, 2, ... through each of consecutive blocks."""
     starts = starts_of(lengths)
-    return np.arange(starts[-1]) - np.repeat(starts[:-1], lengths)
+    places = np.arange(starts[-1])
+    places -= np.repeat(starts[:-1], lengths)
+    return places
 
 
 @dataclass(frozen=True, eq=False)

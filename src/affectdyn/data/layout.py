@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from affectdyn.arrays import Bools, Floats, Ints
-from affectdyn.data.dates import HOUR
 from affectdyn.data.grid import Grid, places_within, starts_of
 from affectdyn.data.limits import occasion_limit
 from affectdyn.data.schedule import Schedule
+from affectdyn.data.stamps import HOUR
 from affectdyn.data.timeline import Timeline, changes, steps_from_previous
 from affectdyn.data.timing import Timing
 from affectdyn.data.wording import option

@@ -11,16 +11,13 @@ _LONG = [
     *(10**length - less for length in range(2, 7) for less in (2, 3, 4)),
     *(99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99),
 ]
-_CODES = frozenset([*_LONG, *(-code for code in _LONG), -1, -2, -3, -7, -8, -9, 8, 9])
+CODES = frozenset([*_LONG, *(-code for code in _LONG), -1, -2, -3, -7, -8, -9, 8, 9])
 
 
 def suspected_codes(values: Floats, valid: Collection[float] = ()) -> list[float]:
     """The customary codes among `values` that lie too far from all other values to be scores."""
-    ends = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-    if _CODES.isdisjoint(ends):
-        return []
     levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    customary = np.isin(levels, list(_CODES.difference(valid)))
+    customary = np.isin(levels, list(CODES.difference(valid)))
     if customary.all():
         return []
     low, high = np.flatnonzero(~customary)[[0, -1]]

@@ -17,7 +17,7 @@ from affectdyn.data.rows import Rows
 from affectdyn.data.schedule import schedule_of
 from affectdyn.data.selection import Where, matching, placeable
 from affectdyn.data.table import Table
-from affectdyn.data.timeline import Timeline, changes, sort_key
+from affectdyn.data.timeline import Timeline, changes, sort_key, stable_order
 from affectdyn.data.timing import Timing, read_times, timed
 from affectdyn.errors import DataError
 from affectdyn.text import counted, listed, quoted
@@ -46,8 +46,9 @@ def place(
     member = design.get("member")
     own_key = key if member is None else sort_key(key, member.words.codes[line.row])
     if (own_key[1:] < own_key[:-1]).any():
-        order = np.argsort(own_key, kind="stable")
-        line, key, own_key = line.take(order), key[order], own_key[order]
+        order = stable_order(own_key)
+        line, own_key = line.take(order), own_key[order]
+        key = own_key if member is None else key[order]
     data = {
         name: column
         for name, column in columns.items()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from affectdyn.arrays import Floats
-from affectdyn.data.dates import DAY, HOUR
+from affectdyn.data.stamps import DAY, HOUR
 from affectdyn.data.wording import option
 from affectdyn.errors import DataError
 from affectdyn.text import quoted

@@ -8,7 +8,7 @@ import pandas as pd
 from affectdyn.arrays import Bools, Floats, Ints
 from affectdyn.data import rhythm, spacing
 from affectdyn.data.cells import fractional
-from affectdyn.data.dates import DAY
+from affectdyn.data.stamps import DAY
 from affectdyn.data.timeline import Timeline, changes, steps_from_previous
 from affectdyn.data.timing import Timing
 from affectdyn.data.wording import option
@@ -95,7 +95,7 @@ def _by_beeps(beeps: Floats, line: Timeline, starts: Bools, fresh: Bools, timing
     intervals = steps_from_previous(beeps, fresh)
     overnight = intervals[starts & ~fresh]
     nights = bool(len(overnight))
-    step = _beep_interval(line, np.where(starts, 0, intervals))
+    step = _beep_interval(line, intervals, starts)
     if len(overnight) >= 3 and (overnight > 0).all():
         place, length = _unpadded(np.where(starts, 0, intervals), starts)
         length += np.append(np.maximum(intervals[starts][1:] - 1, 0), 0)
@@ -103,11 +103,11 @@ def _by_beeps(beeps: Floats, line: Timeline, starts: Bools, fresh: Bools, timing
             starts, place, length, f"Occasions are counted on through the days by {name}.", step, nights
         )
     low, high = beeps.min(), beeps.max()
-    used = len(pd.unique(beeps))
-    if high - low + 1 > 2 * used + 10 or fractional(beeps).any():
+    used = len(pd.unique(beeps)) if high - low > 10 else high - low + 1
+    if high - low + 1 > 2 * used + 10 or ("beep" not in timing.columns and fractional(beeps).any()):
         raise DataError(
-            f"Column {name} does not count the beeps of a day, as it has only {used} values from {low:g} to "
-            f"{high:g}; number the beeps 1, 2, 3 and so on, or give clock times such as 09:30 as "
+            f"Column {name} does not count the beeps of a day, as it has only {used:g} values from {low:g} "
+            f"to {high:g}; number the beeps 1, 2, 3 and so on, or give clock times such as 09:30 as "
             f"{option('time')}."
         )
     width = int(high - low + 1)
@@ -115,11 +115,11 @@ def _by_beeps(beeps: Floats, line: Timeline, starts: Bools, fresh: Bools, timing
     return Schedule(starts, beeps - low, np.full(starts.sum(), float(width)), note, step, nights, width)
 
 
-def _beep_interval(line: Timeline, beeps_apart: Floats) -> float | None:
+def _beep_interval(line: Timeline, beeps_apart: Floats, starts: Bools) -> float | None:
     if line.instant is None:
         return None
     intervals = np.diff(line.instant, prepend=np.nan)
-    known = (beeps_apart > 0) & (intervals > 0)
+    known = ~starts & (intervals > 0)
     return float(np.median(intervals[known] / beeps_apart[known])) / DAY if known.any() else None
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from affectdyn.arrays import Bools, Floats
 from affectdyn.data import rhythm
 from affectdyn.data.cells import fractional
-from affectdyn.data.dates import DAY
+from affectdyn.data.stamps import DAY
 from affectdyn.data.timeline import steps_from_previous
 from affectdyn.data.timing import Timing
 from affectdyn.data.wording import option

@@ -103,7 +103,7 @@ def _without_summaries(table: Table, id: str | None) -> Table:
         for at, (name, column) in enumerate(table.columns.items())
         if at == 0 or folded(name) == folded(id)
     ]
-    rows = np.arange(len(table.numbers))[-10:]
+    rows = np.arange(max(len(table.numbers) - 10, 0), len(table.numbers))
     rows = rows[~table.blank(rows)]
     summaries: list[int] = []
     for row in rows[:0:-1]:

@@ -29,7 +29,10 @@ class Timeline:
 
     def take(self, chosen: Any) -> "Timeline":
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: array[chosen] for name, array in arrays.items() if np.ndim(array)})
+        if self.series is self.person:
+            del arrays["series"]
+        taken = {name: array[chosen] for name, array in arrays.items() if np.ndim(array)}
+        return replace(self, **{"series": taken["person"]} | taken)
 
     def occasion_key(self) -> Ints:
         """A number that is equal for rows of one occasion and rises with person and time."""
@@ -52,6 +55,14 @@ def sort_key(first: Ints, *others: Any) -> Ints:
         key = key * (int(whole.max()) + 1)
         key += whole
     return key
+
+
+def stable_order(key: Ints) -> Ints:
+    """The stable argsort of a key from 0 up: with the position in its low bits, a plain sort is faster."""
+    bits = len(key).bit_length()
+    if int(key.max()).bit_length() + bits > 62:
+        return np.argsort(key, kind="stable")
+    return np.sort(key << bits | np.arange(len(key))) & (2**bits - 1)
 
 
 def changes(values: Any) -> Bools:

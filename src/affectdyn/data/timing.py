@@ -10,7 +10,8 @@ from affectdyn.arrays import Bools, Floats
 from affectdyn.data import rhythm
 from affectdyn.data.cells import fractional
 from affectdyn.data.column import Column
-from affectdyn.data.dates import DAY, HOUR, Moments, on_dates, read_moments
+from affectdyn.data.dates import Moments, on_dates, read_moments
+from affectdyn.data.stamps import DAY, HOUR
 from affectdyn.data.timeline import Timeline, changes, sort_key, steps_from_previous
 from affectdyn.data.wording import option
 from affectdyn.errors import DataError
