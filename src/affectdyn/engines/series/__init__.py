@@ -1,0 +1,1 @@
+"""Searches, filters and simulation for one series or one dyad."""
