@@ -17,6 +17,17 @@ _HOMES = {
     "MultilevelTAR": "models.multilevel.model",
     "Normal": "models.multilevel.priors",
     "HalfT": "models.multilevel.priors",
+    "AR": "models.series.threshold",
+    "TAR": "models.series.threshold",
+    "ChangePoint": "models.series.threshold",
+    "HystereticTAR": "models.series.variants",
+    "STAR": "models.series.variants",
+    "TARMA": "models.series.variants",
+    "MarkovSwitchingAR": "models.series.variants",
+    "VectorTAR": "models.series.dyads",
+    "TARSC": "models.series.dyads",
+    "linearity_tests": "analysis.series.linearity",
+    "rank_models": "analysis.series.selection",
     "load": "results.storage",
 }
 __all__ = list(_HOMES)

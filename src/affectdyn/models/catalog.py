@@ -8,6 +8,15 @@ from affectdyn.errors import ModelError
 MODELS = {
     "multilevel-tar": "MultilevelTAR",
     "multilevel-ar": "MultilevelAR",
+    "ar": "AR",
+    "tar": "TAR",
+    "change-point": "ChangePoint",
+    "hysteretic-tar": "HystereticTAR",
+    "star": "STAR",
+    "tarma": "TARMA",
+    "markov-switching-ar": "MarkovSwitchingAR",
+    "vector-tar": "VectorTAR",
+    "tarsc": "TARSC",
 }
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 
 # The module of each kind of fit. Its `restore(facts, groups)` undoes what the fit passed to `save`.
-_KINDS = {"multilevel": "affectdyn.results.multilevel.storage"}
+_KINDS = {"multilevel": "affectdyn.results.multilevel.storage", "series": "affectdyn.results.series.saving"}
 
 
 def save(

@@ -1,0 +1,1 @@
+"""Tests, selection, forecasts and long-run behaviour for one person or one dyad."""

@@ -1,0 +1,97 @@
+"""Forecast distributions by simulation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from affectdyn.analysis.series.simulation import continued, given_columns, histories, numeric, run
+from affectdyn.arrays import Floats, Ints
+from affectdyn.engines.series.paths import Paths
+from affectdyn.errors import ModelError
+from affectdyn.models.series.settings import check_level, check_whole, several
+from affectdyn.results.series.base import Result, jsonable, paragraphs, table_text
+from affectdyn.results.series.fit import SeriesFit
+from affectdyn.text import quoted
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecast(Result):
+    """Simulated futures. `draws` and `regimes` (from 0) are ``[draw, horizon, outcome]``."""
+
+    outcomes: tuple[str, ...]
+    draws: Floats
+    regimes: Ints
+    n_regimes: int
+
+    def tidy(self, level: float = 0.95) -> pd.DataFrame:
+        """For each outcome and horizon: mean, SD, median, interval, and the probability of each regime."""
+        check_level(level)
+        lower, median, upper = np.quantile(self.draws, [(1 - level) / 2, 0.5, (1 + level) / 2], axis=0)
+        columns = {
+            "mean": self.draws.mean(0),
+            "sd": self.draws.std(0),
+            "median": median,
+            "lower": lower,
+            "upper": upper,
+        }
+        if self.n_regimes > 1:
+            columns |= {f"regime{j + 1}": (self.regimes == j).mean(0) for j in range(self.n_regimes)}
+        index = pd.MultiIndex.from_product(
+            [self.outcomes, range(1, len(median) + 1)], names=["outcome", "horizon"]
+        )
+        return pd.DataFrame({name: values.T.ravel() for name, values in columns.items()}, index).reset_index()
+
+    def summary(self) -> str:
+        note = "The intervals take the estimates as known, and are not cut off at the ends of a rating scale."
+        title = f"Forecasts with 95% intervals, from {len(self.draws):,} simulated futures"
+        return paragraphs(f"{title}\n{table_text(self.tidy())}", notes=[note])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"draws": len(self.draws), "forecasts": jsonable(self.tidy())}
+
+
+def forecast(
+    fit: SeriesFit,
+    horizon: int,
+    future: Mapping[str, Any] | pd.DataFrame | None,
+    draws: int,
+    innovations: str,
+    seed: int | None,
+) -> Forecast:
+    check_whole("horizon", horizon, 1)
+    check_whole("draws", draws, 1)
+    rng, origin = np.random.default_rng(seed), histories(fit)[-1]
+    trailing = len(fit.study.run_start) - 1 - origin
+    paths = continued(fit, np.full(draws, origin), trailing + horizon, innovations, rng, observed=trailing)
+    _set_future(fit, paths, horizon, {} if future is None else future)
+    if (last := fit.solution.weights.get("last_state")) is not None:
+        states, count = rng.choice(len(last), draws, p=last), fit.model.n_regimes
+        for lag in range(fit.process.memory):
+            paths.regimes[:, fit.process.memory - 1 - lag, 0] = states % count
+            states //= count
+    run(fit.process, paths)
+    return Forecast(
+        fit.model.outcomes,
+        paths.scores[:, -horizon:].copy(),
+        paths.regimes[:, -horizon:].copy(),
+        fit.model.n_regimes,
+    )
+
+
+def _set_future(fit: SeriesFit, paths: Paths, horizon: int, future: Mapping[str, Any] | pd.DataFrame) -> None:
+    model = fit.model
+    for name in given_columns(model):
+        needed = horizon if name in several(model.covariates) else max(horizon - fit.delay, 0)
+        values = numeric(model, name, future[name])[:horizon] if name in future else np.zeros(0)
+        if len(values) < needed:
+            raise ModelError(
+                f"This forecast needs the next {needed} value(s) of {quoted(name)}; pass them in future=."
+            )
+        coming = slice(paths.scores.shape[1] - horizon, paths.scores.shape[1] - horizon + len(values))
+        if name in model.inputs:
+            paths.inputs[:, coming, model.inputs.index(name)] = values
+        if name == model.outside:
+            paths.outside[:, coming] = values
