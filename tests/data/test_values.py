@@ -101,6 +101,11 @@ def test_a_scale_score_needs_its_items():
         np.testing.assert_array_equal(study.scores("mean")[:2], expected)
 
 
+def test_ids_that_look_the_same_are_one_person():
+    ids = ["Zoë 1", "Zoe\u0308 1", "Zoë\u00a01", " Zoë 1 "]
+    assert ad.read(pd.DataFrame({"id": ids, "mood": range(4)}), id="id").ids == ("Zoë 1",)
+
+
 def test_filters():
     assert ad.read(diary(), where=["id!=p1", "id!=p2", "day=1"], **BY_BEEP).ids == ("p0", "p3")
     with pytest.raises(ad.DataError, match="never has the value 'mian'"):

@@ -33,7 +33,9 @@ class Moments(NamedTuple):
 
     @property
     def timed(self) -> bool:
-        return not self.dated or bool(cells.fractional(self.local / DAY).any())
+        return not self.dated or any(
+            cells.fractional(part / DAY).any() for part in (self.local[:99], self.local)
+        )
 
 
 def read_moments(column: Column, among: Bools, order: str | None, timezone: str | None) -> Moments | None:
@@ -112,9 +114,10 @@ def _from_numbers(values: Floats, among: Bools, zone: ZoneInfo | None) -> Moment
     high = np.fmax.reduce(values if among.all() else values[among], initial=-np.inf)
     if not 30_000 < high < np.inf:
         return None
-    values = np.where((values == 0) | ~among, np.nan, values)  # apps write 0 for "never"
-    low, whole = np.nanmin(values), not cells.fractional(values).any()
-    if whole and (spelling := _COMPACT.get(len(f"{high:.0f}"))) and "1900" <= f"{low:.0f}"[:4] <= "2100":
+    if (never := (values == 0) | ~among).any():  # apps write 0 for a beep that was never sent
+        values = np.where(never, np.nan, values)
+    low = np.nanmin(values)
+    if (spelling := _COMPACT.get(len(f"{high:.0f}"))) and "1900" <= f"{low:.0f}"[:4] <= "2100":
         found = cells.words(values)
         parsed = _seconds(pd.Series(pd.to_datetime(found.levels, format=spelling, errors="coerce")))
         if not np.isnan(parsed).any():
@@ -123,7 +126,7 @@ def _from_numbers(values: Floats, among: Bools, zone: ZoneInfo | None) -> Moment
         if low / per_second > 6e8 and high / per_second < 4.2e9:
             clock = "" if zone else f", with clock times as in UTC unless you give {option('timezone')}"
             return _from_instants(values / per_second, zone)._replace(spelling=f"Unix time{clock}")
-    if not whole and low > 30_000 and high < 60_000:
+    if low > 30_000 and high < 60_000 and cells.fractional(values).any():
         local = np.round((values - _SPREADSHEET_DAY_OF_1970) * DAY)
         return _from_local(local, zone)._replace(spelling="spreadsheet dates")
     return None

@@ -94,35 +94,29 @@ def _stretches(line: Timeline, schedule: Schedule, ids: tuple[str, ...], timing:
 
 
 def _calendar(line: Timeline, schedule: Schedule, stretches: Stretches, slots: Ints) -> Floats | None:
-    """Each slot's time in days: its row's own, or as many steps after the last known time as were skipped."""
+    """Each slot's time in days: by the clock if it is known, else by the day and the beep."""
     by_clock = schedule.step is not None and (line.day is None or schedule.step < 1 or schedule.nights)
     known = line.local if by_clock and line.local is not None else line.day
     if known is None:
         return None
-    within = places_within(stretches.length)
     if schedule.step is None:
+        within = places_within(stretches.length)
         return (
             np.repeat(known[stretches.row] - stretches.days_early, stretches.length)
             + within / stretches.length.max()
         )
-    calendar = _scattered(known, slots, len(within))
-    skipped = np.flatnonzero(np.isnan(calendar))
-    if not len(skipped):
-        return calendar
-    origin = calendar - within * schedule.step
+    calendar = _scattered(known, slots, int(stretches.length.sum()))
+    return _with_skipped(calendar, schedule.step, line, stretches) if np.isnan(calendar).any() else calendar
+
+
+def _with_skipped(calendar: Floats, step: float, line: Timeline, stretches: Stretches) -> Floats:
+    """Give each skipped slot a time, as many steps after the last known one as it lies behind it."""
+    since_start = places_within(stretches.length) * step
+    origin = calendar - since_start
     firsts = starts_of(stretches.length)[:-1]
-    origin[firsts] = np.where(
-        np.isnan(origin[firsts]), _stretch_origins(origin, firsts, line, stretches), origin[firsts]
-    )
-    # Runs of skipped slots take the origin of the slot before them.
-    gaps = np.flatnonzero(np.isnan(origin))
-    if len(gaps):
-        origin[gaps] = origin[
-            np.maximum.accumulate(np.where(changes(gaps - np.arange(len(gaps))), gaps - 1, 0))
-        ]
-    calendar = calendar.copy()
-    calendar[skipped] = origin[skipped] + within[skipped] * schedule.step
-    return calendar
+    fallback = _stretch_origins(origin, firsts, line, stretches)
+    origin[firsts] = np.where(np.isnan(origin[firsts]), fallback, origin[firsts])
+    return np.where(np.isnan(calendar), pd.Series(origin).ffill().to_numpy() + since_start, calendar)
 
 
 def _stretch_origins(origin: Floats, firsts: Ints, line: Timeline, stretches: Stretches) -> Floats:

@@ -136,9 +136,9 @@ def _by_timestamps(line: Timeline, starts: Bools, timing: Timing) -> Schedule:
         return Schedule(starts, place, length, note, step)
     first = np.flatnonzero(starts)
     rows = np.diff(first, append=len(starts))
-    clock = (line.local - line.day) / step
-    before = _skipped_before(clock[first], line.series[first])
-    length += before + _skipped_before(-clock[first + rows - 1], line.series[first])
+    earliest, latest = ((line.local[at] - line.day[at]) / step for at in (first, first + rows - 1))
+    before = _skipped_before(earliest, line.series[first])
+    length += before + _skipped_before(-latest, line.series[first])
     return Schedule(starts, place + np.repeat(before, rows), length, note, step, True, int(np.median(length)))
 
 

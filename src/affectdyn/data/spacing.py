@@ -71,7 +71,9 @@ def of_instants(instants: Floats, starts: Bools, timing: Timing) -> Spacing:
 
 def _in_steps(intervals: Floats, starts: Bools, step: float) -> Spacing:
     """Round each interval on its own: errors do not add up, and no row has to make way for another."""
-    advance = np.floor(intervals / step + 0.5)
+    advance = intervals / step
+    advance += 0.5
+    np.floor(advance, out=advance)
     short = (advance < 1) & ~starts
     advance[short] = 1
     remark = (

@@ -148,9 +148,9 @@ def _cut_into_days(line: Timeline, stamps: Moments, timing: Timing) -> tuple[Tim
         note = f"Answers come around the clock, so no night was found; {option('day_starts')} sets one."
         return replace(line, day=None), [note]
     start = rhythm.USUAL_DAY_START if start is None else start
-    days = np.floor((stamps.local - start) / DAY)
-    late = int((days < np.floor(stamps.local / DAY)).sum())
-    days += _SINCE_MONDAY
+    days = stamps.local - (start - _SINCE_MONDAY * DAY)
+    days = np.floor(np.divide(days, DAY, out=days), out=days)
+    late = int(np.count_nonzero(stamps.local / DAY >= days + (1 - _SINCE_MONDAY)))
     moved = f", so {counted(late, 'row')} after midnight went to the day before" if late else ""
     note = f"Days start at {rhythm.clock(start)}{moved}; {option('day_starts')} sets another hour."
     line = replace(line, day=days if line.day is None else np.where(np.isnan(days), line.day, days))
