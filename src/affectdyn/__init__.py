@@ -28,6 +28,7 @@ _HOMES = {
     "TARSC": "models.series.dyads",
     "linearity_tests": "analysis.series.linearity",
     "rank_models": "analysis.series.selection",
+    "example": "demo",
     "load": "results.storage",
 }
 __all__ = list(_HOMES)

@@ -1,0 +1,1 @@
+"""Verdicts, checks and simulation for multilevel models."""

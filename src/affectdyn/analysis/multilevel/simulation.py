@@ -1,0 +1,144 @@
+"""Studies simulated from a multilevel model."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from affectdyn.arrays import Floats
+from affectdyn.data.study import Study
+from affectdyn.engines.multilevel.replay import Replay
+from affectdyn.errors import ModelError
+from affectdyn.models.multilevel.equations import build_structure
+from affectdyn.models.multilevel.model import MultilevelAR
+from affectdyn.models.multilevel.observations import Observations, observe, select
+from affectdyn.models.multilevel.structure import Structure
+from affectdyn.models.scale import Scale
+
+MOST_OCCASIONS = 20_000_000
+MOST_REDRAWS = 200
+
+
+def draw_innovations(structure: Structure, theta: Floats, rows: int, rng: np.random.Generator) -> Floats:
+    value = dict(zip((each.name for each in structure.ordered), theta[0], strict=False))
+    factor = np.eye(len(structure.equations))
+    for c, equation in enumerate(structure.equations):
+        factor[c, : len(equation.couplings)] = [value[name] for name in equation.couplings]
+    innovations = rng.standard_normal((rows, len(factor))) @ (factor.T / np.linalg.norm(factor, axis=1))
+    if structure.log_df:
+        df = structure.derived["df"](value)
+        innovations /= np.sqrt(rng.chisquare(df, (rows, 1)) / df)
+    return innovations
+
+
+def record(data: Observations, latent: Floats) -> Floats:
+    """Standardised latent scores as they would be recorded, with the gaps of `data`."""
+    scores = latent * data.unit + data.origin
+    recorded = np.column_stack([scale.observe(x) for scale, x in zip(data.scales, scores.T, strict=True)])
+    return np.where(np.isnan(data.scores), np.nan, recorded)
+
+
+def as_study(model: MultilevelAR, data: Observations, scores: Floats) -> Study:
+    on_grid = np.full((len(data.study.run_start), scores.shape[1]), np.nan)
+    on_grid[data.slots] = scores
+    return data.study.with_scores(dict(zip(model.outcomes, on_grid.T, strict=True)))
+
+
+def simulate_population(
+    model: MultilevelAR, parameters: Mapping[str, float], design: Study | tuple[int, int], seed: int | None
+) -> Study:
+    rng = np.random.default_rng(seed)
+    # Stand-in scores give the equations their rows; the default preset, that every row is modelled.
+    plain = replace(model, preset="default", priors={}, prior_scale=1.0, scores="exact", scale=None)
+    data = observe(plain, select(plain, _with_stand_ins(model, design, rng)))
+    data = replace(data, scales=(_stated_scale(model),) * len(model.outcomes))
+    structure = build_structure(plain, data)
+    theta = _draw_persons(structure, data, dict(parameters), rng)
+    latent = Replay(plain, structure, data).scores(
+        theta, draw_innovations(structure, theta, len(data.kind), rng)
+    )
+    return as_study(model, data, record(data, latent))
+
+
+def _with_stand_ins(model: MultilevelAR, design: Study | tuple[int, int], rng: np.random.Generator) -> Study:
+    if not isinstance(design, Study):
+        if min(design) < 1 or np.prod(design, dtype=float) > MOST_OCCASIONS:
+            raise ModelError(f"A design of {design} must have from 1 to {MOST_OCCASIONS:,} occasions in all.")
+        return Study.from_arrays({name: rng.standard_normal(design) for name in model.outcomes})
+    gaps = {name: 0 * design.scores(name) if name in design.columns else 0 for name in model.outcomes}
+    return design.with_scores(
+        {name: gaps[name] + rng.standard_normal(len(design.run_start)) for name in gaps}
+    )
+
+
+def _stated_scale(model: MultilevelAR) -> Scale:
+    if model.scale is None or model.scores == "exact":
+        return Scale()
+    low, high = model.scale
+    if model.scores == "intervals":
+        return Scale("intervals", low, high, tuple(np.arange(low, high + 1.0)))
+    return Scale("censored", low, high)
+
+
+def _draw_persons(
+    structure: Structure, data: Observations, stated: dict[str, float], rng: np.random.Generator
+) -> Floats:
+    """`theta` for persons from the stated population, redrawing those whose process would explode."""
+    effects, persons = structure.effects, len(data.study.ids)
+    _restate(structure, stated)
+    needed = [each.name for each in structure.having("nonlinear", "linear") if each.name not in stated]
+    if needed or (structure.log_df and structure.log_df not in stated):
+        raise ModelError(
+            f"Simulating needs a value for {', '.join(needed or ['df']).replace('log_sigma', 'sigma')}."
+        )
+    theta = np.tile(
+        [
+            x.standardised(stated.pop(x.name))
+            if x.name in stated
+            else 0.0 * (x.role == "common") + x.start * (x.role == "constant")
+            for x in structure.ordered
+        ],
+        (persons, 1),
+    )
+    for p, trait in enumerate(data.traits.names):
+        slopes = [stated.pop(f"{each.name}~{trait}", 0) / each.unit for each in effects]
+        theta[:, : len(effects)] += np.outer(data.traits.matrix[:, p + 1] * data.traits.unit[p], slopes)
+    sd = np.array([stated.pop(f"sd({each.name})", 0) / each.unit for each in effects])
+    correlation = np.eye(len(effects))
+    for (k, a), (m, b) in combinations(enumerate(each.name for each in effects), 2):
+        correlation[k, m] = correlation[m, k] = stated.pop(f"cor({a},{b})", stated.pop(f"cor({b},{a})", 0))
+    _refuse_the_rest(structure, stated)
+    if sd.min() < 0 or np.linalg.eigvalsh(correlation)[0] < -1e-12:
+        raise ModelError("No population has these SDs and correlations; SDs must not be negative.")
+
+    limits = np.array([[limit.get(each.name, 0) for each in effects] for limit in structure.limits])
+    means, unstable = theta[:, : len(effects)].copy(), np.ones(persons, bool)
+    for _ in range(MOST_REDRAWS):
+        noise = rng.multivariate_normal(np.zeros(len(effects)), correlation, unstable.sum())
+        theta[unstable, : len(effects)] = means[unstable] + sd * noise
+        unstable = (theta[:, : len(effects)] @ limits.T >= 1).any(axis=1)
+        if not unstable.any():
+            return theta
+    raise ModelError("These inertias make the process explode; keep them between -1 and 1.")
+
+
+def _restate(structure: Structure, stated: dict[str, float]) -> None:
+    """Accept sigma, df and a dyad's innovation correlation in place of their technical forms."""
+    for name in structure.derived:
+        if name not in stated:
+            continue
+        equation, value = structure.equations[structure.outcome_of(name)], stated[name]
+        if structure.plain(name) in ("sigma", "sigma1") and value > 0:
+            stated.setdefault(equation.log_sd, np.log(value))
+        elif name == "df" and value > 2:
+            stated.setdefault("log_df", np.log(value - 2))
+        elif name.startswith("innovation_cor") and len(structure.equations) == 2 and abs(value) < 1:
+            stated.setdefault(structure.equations[1].couplings[0], value / np.sqrt(1 - value**2))
+
+
+def _refuse_the_rest(structure: Structure, stated: Mapping[str, float]) -> None:
+    """What follows from the other parameters is ignored, so that a fit's whole table can be passed."""
+    follows = [*structure.contrasts, *structure.member_differences, *structure.derived]
+    if unknown := [name for name in stated if not any(each in name for each in follows)]:
+        raise ModelError(f"This model has no parameter {unknown[0]!r}; use the names of fit.tidy().")

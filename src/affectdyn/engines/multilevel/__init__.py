@@ -1,0 +1,1 @@
+"""The sampler that every multilevel model runs on."""

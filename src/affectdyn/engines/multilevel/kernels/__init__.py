@@ -1,0 +1,1 @@
+"""The compiled part of the multilevel sampler. `sweep.py` shows how the moves fit together."""

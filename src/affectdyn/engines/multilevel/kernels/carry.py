@@ -1,0 +1,89 @@
+"""The likelihood with the latent scores carried along by the parameters.
+
+Held fixed, the many scores under a floor pin a person's parameters down far more than the data do.
+So each open-ended latent score is held at its *position* in its predicted distribution instead, and
+moves when the prediction does. A missing score's position is its standardised innovation. For a score
+`depth` SDs beyond a bound that the prediction lies `reach` SDs beyond,
+
+    position = depth - reach - SOFTNESS / depth,
+
+which maps the half-line onto the whole line much as a quantile would, and needs only a square root.
+"""
+
+from math import inf, log, sqrt
+
+from affectdyn.engines.jit import routine
+from affectdyn.engines.multilevel.kernels.equations import (
+    derive,
+    equilibrium,
+    load_block,
+    predict,
+    remember,
+    squared_error,
+    whitener_determinant,
+)
+from affectdyn.engines.multilevel.kernels.lanes import Lanes, where
+from affectdyn.engines.multilevel.kernels.moments import assemble, log_likelihood, look_up
+from affectdyn.engines.multilevel.kernels.state import GIVEN, Chain, State
+
+SOFTNESS = 0.6
+
+
+@routine
+def walk(chain: Chain, state: State, block: int, find_positions: bool) -> Lanes:
+    """The log density of a block's exact scores and latent positions.
+
+    Either the positions are found from the current scores, or the scores of `state` from the positions.
+    """
+    eq, timeline, work = chain.equations, chain.timeline, chain.work
+    theta = state.theta[block]
+    first, length = load_block(chain, theta, block)
+    density, jacobian, rows = 0.0, 1.0, 0.0
+    for t in range(eq.horizon, length):
+        step = first + t
+        modelled = timeline.kind[step] != GIVEN
+        for c in range(eq.outcomes):
+            level = equilibrium(chain, theta, step, c)
+            mean, sd = predict(chain, theta, step, t, c)
+            below, above = timeline.lower[step, c] == -inf, timeline.upper[step, c] == inf
+            censored, score = below ^ above, chain.now.scores[step, c]
+            bound = where(below, timeline.upper[step, c], timeline.lower[step, c]) - level
+            outward = where(below, -sd, sd)
+            per_outward = 1 / outward
+            reach = (mean - bound) * per_outward
+            if find_positions:
+                depth = (score - level - bound) * per_outward
+                innovation = (score - level - mean) * abs(per_outward)
+                chain.carried[step, c] = where(censored, depth - reach - SOFTNESS / depth, innovation)
+            position = chain.carried[step, c]
+            root = sqrt((position + reach) * (position + reach) + 4 * SOFTNESS)
+            depth = (position + reach + root) / 2
+            deviation = where(censored, bound + outward * depth, mean + sd * position)
+            deviation = where(below | above, deviation, score - level)
+            state.scores[step, c] = where(below | above, level + deviation, score)
+            work.series[t, c] = deviation
+            work.error[c] = (deviation - mean) * abs(per_outward)
+            slope = where(censored, depth / root, where(below, 1, abs(per_outward)))
+            jacobian = where(modelled, jacobian * slope, jacobian)
+        remember(chain, step, t)
+        density -= where(modelled, squared_error(chain) / 2, 0)
+        rows += where(modelled, 1, 0)
+        if t % 8 == 0:
+            density, jacobian = density + log(jacobian), 1.0
+    return density + log(jacobian) + rows * log(whitener_determinant(chain))
+
+
+@routine
+def carried_log_likelihood(chain: Chain, state: State, block: int, find_positions: bool) -> Lanes:
+    """Add the tabled occasions to `walk`. Without a timeline, the block's moments are left complete."""
+    theta, moments, system = state.theta[block], state.moments[block], state.system[block]
+    density = 0.0
+    if len(chain.timeline.kind):
+        density += walk(chain, state, block, find_positions)
+    else:
+        derive(chain, theta)
+    if chain.table.used:
+        look_up(chain, theta, block, moments)
+        assemble(chain, theta, moments, system)
+        density += log_likelihood(system, theta, chain.equations.nonlinear)
+    return density

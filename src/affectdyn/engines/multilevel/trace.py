@@ -1,0 +1,43 @@
+"""Draws as they leave the sampler, on its standardised scale."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from affectdyn.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Arrays whose first axes are (chain, draw), with `thin` sweeps between draws.
+
+    `persons` (..., person, effect) is in single precision and holds only every `person_thin`-th draw.
+    `common` holds every parameter, but only those common to all persons mean anything there.
+    """
+
+    gamma: Floats
+    precision: Floats
+    common: Floats
+    persons: Floats
+    thin: int = 1
+    person_thin: int = 1
+
+    @property
+    def draws(self) -> int:
+        return self.gamma.shape[1]
+
+    def followed_by(self, later: "Trace") -> "Trace":
+        arrays = ("gamma", "precision", "common", "persons")
+        joined = {
+            name: np.concatenate([getattr(self, name), getattr(later, name)], axis=1) for name in arrays
+        }
+        return replace(self, **joined)
+
+    def thinned(self) -> "Trace":
+        gamma, precision, common, persons = (
+            x[:, ::2] for x in (self.gamma, self.precision, self.common, self.persons)
+        )
+        return Trace(gamma, precision, common, persons, 2 * self.thin, self.person_thin)
+
+    def with_fewer_persons(self) -> "Trace":
+        return replace(self, persons=self.persons[:, ::2], person_thin=2 * self.person_thin)

@@ -1,0 +1,1 @@
+"""Multilevel models: what the user asks for, the data as it enters, and the equations that follow."""

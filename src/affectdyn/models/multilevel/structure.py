@@ -1,0 +1,168 @@
+"""The parts from which every multilevel model's equations are put together.
+
+Everything here is on standardised scales; a parameter's `origin` and `unit` lead back to the user's.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from affectdyn.arrays import Floats
+
+Role = Literal["nonlinear", "linear", "common", "constant"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One unknown. Nonlinear and linear ones are random effects; the equations are linear in the latter."""
+
+    name: str
+    role: Role
+    prior_mean: float = 0.0
+    prior_sd: float = 1.0
+    spread: float = 0.25  # the scale of the half-t prior on its between-person SD
+    start: float = 0.0
+    origin: float = 0.0
+    unit: float = 1.0
+    technical: bool = False  # reported last, since something derived from it is easier to read
+
+    def in_user_units(self, values: Floats) -> Floats:
+        return self.origin + self.unit * values
+
+    def standardised(self, values: Floats) -> Floats:
+        return (values - self.origin) / self.unit
+
+
+class Series(NamedTuple):
+    """An outcome's deviation from its equilibrium, an external series, or a series of ones."""
+
+    kind: Literal["outcome", "external", "ones"]
+    number: int = 0
+
+
+ONES = Series("ones")
+
+
+@dataclass(frozen=True)
+class Cut:
+    """anchor + plus - minus + sign exp(gap), each part where it is given; `Cut()` is zero."""
+
+    anchor: "Cut | None" = None
+    plus: str | None = None
+    minus: str | None = None
+    sign: int = 0
+    gap: str | None = None
+
+
+@dataclass(frozen=True)
+class Switch:
+    """Regime r holds where cuts[r - 1] <= series[t - delay] < cuts[r].
+
+    With hysteresis there are two cuts but two regimes: between the cuts the regime stays as it was.
+    """
+
+    series: Series
+    delay: int
+    cuts: tuple[Cut, ...]
+    hysteresis: bool = False
+
+    @property
+    def regimes(self) -> int:
+        return 2 if self.hysteresis else len(self.cuts) + 1
+
+    @property
+    def gates(self) -> list["Gate"]:
+        return [Gate(self, regime) for regime in range(self.regimes)]
+
+
+class Gate(NamedTuple):
+    switch: Switch
+    regime: int
+
+
+class Term(NamedTuple):
+    """parameter x series[t - lag], in the regime that `gate` names or in all."""
+
+    parameter: str
+    series: Series
+    lag: int = 0
+    gate: Gate | None = None
+
+
+class Difference(NamedTuple):
+    """Something in which regimes may differ: the slope on series[t - lag] or, without a series, the SD.
+
+    If they do not, all of the reported `parameters` are zero.
+    """
+
+    parameters: tuple[str, ...]
+    outcome: int
+    switch: Switch
+    series: Series | None = None
+    lag: int = 0
+
+
+@dataclass
+class Equation:
+    """One outcome's equation. The fields that are strings name parameters."""
+
+    prefix: str  # of the names of its parameters
+    level: str
+    log_sd: str
+    terms: list[Term] = field(default_factory=list)
+    drift: list[str] = field(default_factory=list)  # slopes of the equilibrium on the first external series
+    start: tuple[str, str] | None = None  # a run's first score: its shift and log SD ratio
+    stretches: list[tuple[Gate, str]] = field(default_factory=list)  # log SD ratios of regimes
+    couplings: list[str] = field(default_factory=list)  # with each earlier outcome's innovation
+    switch: Switch | None = None
+
+
+@dataclass
+class Structure:
+    """A whole model.
+
+    Attributes
+    ----------
+    limits : list of dict
+        Weighted sums of a person's linear effects that must stay below 1.
+    contrasts, member_differences : dict
+        Weighted sums of random effects, in the user's units: between regimes, and between outcomes.
+    derived : dict
+        Other reported quantities, as functions of the parameters in the user's units.
+    questions : dict
+        For each verdict, the differences that it is about.
+    """
+
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+    equations: list[Equation] = field(default_factory=list)
+    limits: list[dict[str, float]] = field(default_factory=list)
+    contrasts: dict[str, dict[str, float]] = field(default_factory=dict)
+    member_differences: dict[str, dict[str, float]] = field(default_factory=dict)
+    derived: dict[str, Callable[[Mapping[str, Floats]], Floats]] = field(default_factory=dict)
+    questions: dict[str, list[Difference]] = field(default_factory=dict)
+    log_df: str | None = None
+
+    def add(self, parameter: Parameter) -> str:
+        self.parameters[parameter.name] = parameter
+        return parameter.name
+
+    def outcome_of(self, name: str) -> int:
+        """The equation that a reported name belongs to."""
+        matches = [len(each.prefix) if name.startswith(each.prefix) else -1 for each in self.equations]
+        return matches.index(max(matches))
+
+    def plain(self, name: str) -> str:
+        return name.removeprefix(self.equations[self.outcome_of(name)].prefix)
+
+    def having(self, *roles: Role) -> list[Parameter]:
+        """The parameters of these roles, role by role."""
+        return [each for role in roles for each in self.parameters.values() if each.role == role]
+
+    @property
+    def effects(self) -> list[Parameter]:
+        return self.having("nonlinear", "linear")
+
+    @property
+    def ordered(self) -> list[Parameter]:
+        """All parameters, in the order in which the sampler keeps them."""
+        return self.having("nonlinear", "linear", "common", "constant")

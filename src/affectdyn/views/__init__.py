@@ -1,0 +1,1 @@
+"""Fits as people and other programs read them. No statistics are computed here."""
