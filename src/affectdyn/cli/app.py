@@ -1,5 +1,7 @@
 """The commands."""
 
+from typing import Any
+
 from cyclopts import App
 
 from affectdyn import __version__
@@ -8,5 +10,6 @@ from affectdyn.cli.audit import audit
 from affectdyn.cli.fit import demo, fit
 
 app = App(name="affectdyn", help="Threshold models of how feelings change over time.", version=__version__)
-for place, command in enumerate((demo, audit, fit, *series.COMMANDS)):
+COMMANDS: tuple[Any, ...] = (demo, audit, fit, *series.COMMANDS)
+for place, command in enumerate(COMMANDS):
     app.command(command, sort_key=place)

@@ -1,6 +1,7 @@
 """Posterior predictive checks: does the fitted model produce data like the real ones?"""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ def describe(data: Observations, c: int, scale: Scale, scores: Floats) -> dict[s
     known, pairs = ~np.isnan(scores), np.flatnonzero(usable_pairs(data, c))
     deviation = scores - data.person_means(scores)[data.person]
     now, before = deviation[pairs], deviation[pairs - 1]
-    found = {}
+    found: dict[str, Any] = {}
     if np.isfinite(scale.floor):
         found["floor share"] = np.mean(scores[known] <= scale.floor)
     if np.isfinite(scale.ceiling):

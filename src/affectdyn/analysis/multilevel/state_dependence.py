@@ -75,8 +75,8 @@ def _verdict(
     agreed = len(draws) > 1 or comparison.direction == np.sign(upper + lower)
     reasons = [
         f"The {100 * level:.3g}% credible interval of {name} {'excludes' if credible else 'includes'} zero.",
-        f"{comparison.exceeded} of {comparison.count} linear surrogates, recorded like the data, stand out as "
-        f"far as the data do (p = {comparison.p_value:.3f}).",
+        f"{comparison.exceeded} of {comparison.count} linear surrogates, recorded like the data, stand out "
+        f"as far as the data do (p = {comparison.p_value:.3f}).",
     ]
     if credible and not unusual:
         reasons.append(

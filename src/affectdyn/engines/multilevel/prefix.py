@@ -59,7 +59,7 @@ def build_table(tables: Tables, layout: Layout, tabled: Bools) -> Table:
         return left * right
 
     def person_total(kind: int, values: Floats | None) -> Floats:
-        return np.bincount(data.person[rows[kind]], values, len(origin))
+        return np.bincount(data.person[rows[kind]], values, len(origin)).astype(np.float64)
 
     counts = np.column_stack([person_total(kind, None) for kind in rows])
     totals = np.array([person_total(each.kind, product(each, rows[each.kind])) for each in sums])

@@ -1,6 +1,7 @@
 """Draws as they leave the sampler, on its standardised scale."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Trace:
 
     def followed_by(self, later: "Trace") -> "Trace":
         arrays = ("gamma", "precision", "common", "persons")
-        joined = {
+        joined: dict[str, Any] = {
             name: np.concatenate([getattr(self, name), getattr(later, name)], axis=1) for name in arrays
         }
         return replace(self, **joined)

@@ -88,7 +88,7 @@ class Tuner:
         covariance[:, range(size), range(size)] *= (
             1 + 3 * size / persons.shape[1]
         )  # few draws: trust them less
-        between = np.linalg.inv(trace.precision)
+        between = np.linalg.inv(trace.precision).astype(np.float64)
         self._set_persons(centre, covariance + 1e-20 * np.eye(size), np.linalg.inv(between.mean(axis=(0, 1))))
 
         coordinates = self._coordinates(trace.gamma, trace.precision, trace.common)
@@ -111,7 +111,7 @@ class Tuner:
     def _set_persons(self, centre: Floats, covariance: Floats, precision: Floats) -> None:
         tuning, seat = self.tuning, self.problem.layout.by_block
         variance, diagonal = np.einsum("ikk->ik", covariance), np.arange(centre.shape[1])
-        lower = np.linalg.cholesky(covariance)
+        lower = np.linalg.cholesky(covariance).astype(np.float64)
         lower[:, diagonal, diagonal] **= -1
         tuning.person_centre[:] = seat(centre)
         tuning.person_spread[:] = seat(np.sqrt(variance), 1.0)

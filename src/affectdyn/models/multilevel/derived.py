@@ -26,6 +26,7 @@ def threshold(centre: str, cut: Cut, values: Values) -> Floats:
 
 def innovation_correlation(earlier: Sequence[str], later: Sequence[str], values: Values) -> Floats:
     """The cosine between two rows (couplings, 1) of the correlations' Cholesky factor."""
-    first, second = ([*(values[name] for name in row), 1.0] for row in (earlier, later))
+    one = np.ones(())
+    first, second = ([*(values[name] for name in row), one] for row in (earlier, later))
     squares = sum(x * x for x in first) * sum(x * x for x in second)
     return sum(x * y for x, y in zip(first, second, strict=False)) / np.sqrt(squares)

@@ -64,7 +64,7 @@ class Observations:
         return (scores - self.origin) / self.unit
 
     def person_sums(self, values: Floats | Bools) -> Floats:
-        return np.bincount(self.person, values, len(self.study.ids))
+        return np.bincount(self.person, values, len(self.study.ids)).astype(np.float64)
 
     def person_means(self, values: Floats, otherwise: float = 0.0) -> Floats:
         """Each person's mean of the values that are not NaN."""
@@ -89,8 +89,9 @@ def select(model: MultilevelAR, study: Study) -> Study:
     if len(study.ids) < FEWEST_PERSONS:
         raise DataError(
             f"Column {quoted(model.outcomes[0])} has usable scores of {counted(len(study.ids), 'person')} "
-            f"({listed(map(quoted, study.ids), limit=4)}) but a multilevel model needs {FEWEST_PERSONS}; name the "
-            "person column with id= (--id), or fit each person with a single-series model (--model tar)."
+            f"({listed(map(quoted, study.ids), limit=4)}) but a multilevel model needs "
+            f"{FEWEST_PERSONS}; name the person column with id= (--id), or fit each person with a "
+            "single-series model (--model tar)."
         )
     return study
 
@@ -173,7 +174,7 @@ def find_runs(
 
     Missing scores inside a run are latent. At its ends they say nothing, and are left off.
     """
-    answered, breaks, notes = known.any(axis=1), study.run_start.copy(), []
+    answered, breaks, notes = np.asarray(known.any(axis=1)), study.run_start.copy(), []
     position = _since(study.run_start)
     for each in externals.all:
         lost = np.roll(np.isnan(each.values), each.lag) & (position >= max(each.lag, 1))
@@ -192,7 +193,7 @@ def find_runs(
 
     opens = answered
     if conditioned:
-        complete = np.minimum(_since(~known.all(axis=1)), _since(breaks) + 1) >= horizon
+        complete = np.minimum(_since(~np.asarray(known.all(axis=1))), _since(breaks) + 1) >= horizon
         opens = np.roll(complete, 1 - horizon)
     begun = _since(opens) <= _since(breaks)
     unfinished = (_since(answered[::-1]) <= _since(np.roll(breaks, -1)[::-1]))[::-1]

@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from affectdyn.arrays import Floats
 
 Role = Literal["nonlinear", "linear", "common", "constant"]
@@ -29,8 +31,8 @@ class Parameter:
     def in_user_units(self, values: Floats) -> Floats:
         return self.origin + self.unit * values
 
-    def standardised(self, values: Floats) -> Floats:
-        return (values - self.origin) / self.unit
+    def standardised(self, values: Floats | float) -> Floats:
+        return (np.asarray(values) - self.origin) / self.unit
 
 
 class Series(NamedTuple):

@@ -50,8 +50,8 @@ def encode_traits(study: Study, predictors: Sequence[str]) -> Traits:
     values = np.array(list(columns.values())).reshape(len(columns), len(study.ids)).T
     mean, unit = values.mean(axis=0), values.std(axis=0)
     matrix = np.column_stack([np.ones(len(values)), (values - mean) / unit])
-    if len(values) > len(columns) and (name := first_redundant(matrix[:, 1:], list(columns))):
-        raise DataError(f"Predictor {quoted(name)} follows exactly from the ones before it; leave it out.")
+    if len(values) > len(columns) and (extra := first_redundant(matrix[:, 1:], list(columns))):
+        raise DataError(f"Predictor {quoted(extra)} follows exactly from the ones before it; leave it out.")
     return Traits(tuple(columns), matrix, mean, unit)
 
 

@@ -102,7 +102,7 @@ class MultilevelFit:
             table = {"id": self.study.ids, "parameter": name, **_describe(values, level)}
             if diagnostics:
                 table["ess"], table["rhat"] = ess_and_rhat(values)
-            own = counts[self.structure.outcome_of(name)].T if counts else []
+            own = list(counts[self.structure.outcome_of(name)].T) if counts else []
             tables.append(pd.DataFrame(table | {f"n_regime{r}": n for r, n in enumerate(own, start=1)}))
         return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
 
@@ -125,7 +125,7 @@ class MultilevelFit:
             for k, name in enumerate(posterior.person_names)
         }
         values |= {
-            name: sum(values[x] * w for x, w in sums.items()) for name, sums in structure.contrasts.items()
+            name: np.sum([values[x] * w for x, w in sums.items()], axis=0) for name, sums in structure.contrasts.items()
         }
         common = {
             x.name: posterior[x.name][:, :: posterior.person_thin, None] for x in structure.having("common")
@@ -143,7 +143,7 @@ class MultilevelFit:
             else each.start
             for each in self.structure.having("common", "constant")
         ]
-        return np.hstack([effects, np.tile(others, (len(effects), 1))])
+        return np.hstack([effects, np.tile(np.array(others), (len(effects), 1))])
 
     def verdicts(self) -> dict[str, Verdict]:
         """A verdict on each thing that the model lets differ between regimes, and on traits' part in it."""

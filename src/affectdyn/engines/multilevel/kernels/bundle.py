@@ -34,7 +34,7 @@ class ViewType(types.Type):
     In an array of vectors, one index more picks a single lane.
     """
 
-    def __init__(self, item: types.Type, ndim: int) -> None:
+    def __init__(self, item: Any, ndim: int) -> None:
         self.item, self.ndim = item, ndim
         super().__init__(f"View({item}, {ndim})")
 
@@ -141,7 +141,7 @@ def _unbox(kind: BundleType, bundle: Any, c: Any) -> NativeValue:
 class _Fields(AttributeTemplate):
     key = BundleType
 
-    def generic_resolve(self, kind: BundleType, field: str) -> types.Type | None:
+    def generic_resolve(self, kind: BundleType, field: str) -> Any:  # type: ignore[override]
         return kind.fields.get(field)
 
 
@@ -176,7 +176,7 @@ def _locate(context: Any, builder: Any, signature: Any, view: Any, index: Any) -
     for axis, length in enumerate(shape):
         offset = builder.mul(offset, length)
         if axis < len(indices):
-            if config.BOUNDSCHECK:
+            if config.BOUNDSCHECK:  # type: ignore[attr-defined]
                 cgutils.do_boundscheck(context, builder, indices[axis], length, axis)
             offset = builder.add(offset, indices[axis])
     place = builder.gep(builder.extract_value(view, 0), [offset])

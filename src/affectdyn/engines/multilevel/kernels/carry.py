@@ -22,11 +22,13 @@ from affectdyn.engines.multilevel.kernels.equations import (
     squared_error,
     whitener_determinant,
 )
+from affectdyn.engines.multilevel.kernels.functions import clip
 from affectdyn.engines.multilevel.kernels.lanes import Lanes, where
 from affectdyn.engines.multilevel.kernels.moments import assemble, log_likelihood, look_up
 from affectdyn.engines.multilevel.kernels.state import GIVEN, Chain, State
 
 SOFTNESS = 0.6
+SHALLOWEST = 1e-15  # for a score that rounding has put on its bound
 
 
 @routine
@@ -52,12 +54,13 @@ def walk(chain: Chain, state: State, block: int, find_positions: bool) -> Lanes:
             per_outward = 1 / outward
             reach = (mean - bound) * per_outward
             if find_positions:
-                depth = (score - level - bound) * per_outward
+                depth = clip((score - level - bound) * per_outward, SHALLOWEST, inf)
                 innovation = (score - level - mean) * abs(per_outward)
                 chain.carried[step, c] = where(censored, depth - reach - SOFTNESS / depth, innovation)
             position = chain.carried[step, c]
             root = sqrt((position + reach) * (position + reach) + 4 * SOFTNESS)
-            depth = (position + reach + root) / 2
+            far = (abs(position + reach) + root) / 2
+            depth = where(position + reach > 0, far, SOFTNESS / far)  # the form that does not cancel
             deviation = where(censored, bound + outward * depth, mean + sd * position)
             deviation = where(below | above, deviation, score - level)
             state.scores[step, c] = where(below | above, level + deviation, score)

@@ -83,7 +83,7 @@ def remember(chain: Chain, step: int, t: int) -> bool:
 
 @routine
 def load_block(chain: Chain, theta: Any, block: int) -> tuple[int, int]:
-    """Fill `work` with a block's current scores as `theta` sees them; return its first step on the timeline and its length."""
+    """Fill `work` with a block's current scores as `theta` sees them; return its first step and length."""
     eq, timeline, series = chain.equations, chain.timeline, chain.work.series
     first = timeline.first_step[block]
     length = timeline.first_step[block + 1] - first

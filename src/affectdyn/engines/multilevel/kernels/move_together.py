@@ -2,7 +2,8 @@
 
 Alone, a population parameter can only creep where the persons say little: they hold it in place and
 it holds them. Here they move as one. A shift follows the ridge that warm-up found among the means and
-common parameters, and a scaling changes one effect's SD. In a partial move each person follows only as far as the data leave room.
+common parameters, and a scaling changes one effect's SD. In a partial move each person follows only as
+far as the data leave room.
 """
 
 from math import exp, log, nan
