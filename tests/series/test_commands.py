@@ -4,21 +4,17 @@ import json
 
 import pandas as pd
 import pytest
-from cyclopts import App
 from pytest import approx
 from series import examples
 
 import affectdyn as ad
-from affectdyn.cli.series import COMMANDS
+from affectdyn.cli import main
 
 TIME = ["--day", "day", "--beep", "beep"]
 
 
 @pytest.fixture
 def command(tmp_path, capsys):
-    app = App(result_action="return_value")
-    for function in COMMANDS:
-        app.command(function)
     frame = examples.frame()
     frame.to_csv(tmp_path / "one.csv", index=False)
     pd.concat([frame.assign(id="a"), frame.assign(id="flat", y=1.0)]).to_csv(
@@ -27,11 +23,27 @@ def command(tmp_path, capsys):
     frame[["x", "place"]][:3].to_csv(tmp_path / "future.csv", index=False)
 
     def run(line):
-        app([str(tmp_path / word) if word.endswith(".csv") else word for word in line.split()] + TIME)
-        printed = capsys.readouterr().out
+        failed = main(
+            [str(tmp_path / word) if word.endswith(".csv") else word for word in line.split()] + TIME
+        )
+        printed = capsys.readouterr()[failed]
         return json.loads(printed) if "--json" in line else printed
 
     return run
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("tar", "--y y --model tar --order 2 1 --delay 1 2"),
+        ("equilibrium", "--y y --model tar --equilibrium --order 2 --covariate x"),
+        ("exponential", "--y y --model star --transition exponential"),
+        ("markov", "--y y --model markov-switching-ar --regime-variance"),
+        ("ojive", "--y y p --model tarsc --influence ojive ojive3"),
+    ],
+)
+def test_fit(command, name, options):
+    assert command(f"fit one.csv {options} --json")["loglik"] == approx(examples.fitted(name).loglik)
 
 
 def test_regime_test(command):
@@ -84,5 +96,5 @@ def test_examining_a_dyad(command, topic, expected):
 
 
 def test_an_option_that_the_model_lacks_is_refused(command):
-    with pytest.raises(ad.ModelError, match="no option --ma-order"):
-        command("select one.csv --y y --ma-order 2")
+    assert "no option --ma-order" in command("select one.csv --y y --ma-order 2")
+    assert "one person or dyad" in command("forecast one.csv --y y --model multilevel-tar")

@@ -180,7 +180,7 @@ def test_markov_gradient(settings):
         if model.order == 1
         else fitted("ar").sample.with_columns({"z": examples.study().scores("z")}),
     )
-    point = problem.starts()[1] + 0.1
+    point = np.random.default_rng(1).normal(0, 0.3, len(problem.likelihood.limits))
     numeric = approx_fprime(point, lambda at: problem.likelihood.loss(at)[0], 1e-7)
     assert problem.likelihood.loss(point)[1] == approx(numeric, abs=1e-3)
 

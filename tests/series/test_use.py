@@ -51,6 +51,7 @@ def test_collinear_lags_and_covariates_are_named(kind):
         (ad.VectorTAR(["y", "z"], regimes=1, order=0), {"z": 2 * NOISE[0]}, "outcomes are collinear"),
         (ad.TARSC(["y", "z"], influence="linear", two_stage=True), {}, "scored exactly 0"),
         (ad.TAR("y", context="z"), {}, "100 distinct"),
+        (ad.TAR("y", threshold_variable="Y"), {}, "exactly like the outcome"),
         (ad.TAR("mood"), {}, "no column 'mood'"),
     ],
 )

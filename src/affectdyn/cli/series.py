@@ -1,8 +1,8 @@
 """Options and commands for models of one person or one dyad."""
 
-import json as json_text
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -14,9 +14,9 @@ from affectdyn.errors import ModelError
 if TYPE_CHECKING:
     from affectdyn.data.study import Study
     from affectdyn.models.series.base import SeriesModel
-    from affectdyn.results.series.base import Result
 
-Flag = Annotated[bool, Parameter(negative=())]
+Json = Annotated[bool, Parameter(negative=(), help="Print the result as JSON.")]
+Seed = Annotated[int | None, Parameter(help="The same seed gives the same result.")]
 Many = Parameter(consume_multiple=True, negative=())
 Numbers = Annotated[tuple[int, ...] | None, Many]
 Names = Annotated[tuple[str, ...] | None, Many]
@@ -84,12 +84,6 @@ class SeriesOptions:
     two_stage: bool | None = None
 
 
-def run(model: "SeriesModel", study: "Study", options: SeriesOptions, seed: int | None) -> "Result":
-    """The fit of one series, or of each of several. No fit is random, and `model` holds the options."""
-    study = study.for_outcomes(model.outcomes)
-    return model.fit(study) if len(study.ids) == 1 else model.fit_each(study)
-
-
 @Parameter(name="*", group="The model", negative=(), show_default=False)
 @dataclass(frozen=True, kw_only=True)
 class Specification:
@@ -125,19 +119,15 @@ class Specification:
     regime_variance: bool | None = None
 
     def build(self, options: SeriesOptions | None) -> "SeriesModel":
-        from affectdyn.models.catalog import model_class
+        from affectdyn.cli.fit import build_model, given
         from affectdyn.models.series.base import SeriesModel
 
-        given = asdict(self) | asdict(options or SeriesOptions())
-        kind, outcomes = model_class(given.pop("model")), given.pop("y")
-        if not issubclass(kind, SeriesModel):
+        model = build_model(given(self, options))
+        if not isinstance(model, SeriesModel):
             raise ModelError(
                 f"This command is for models of one person or dyad, and {self.model} is not one."
             )
-        given = {name: value for name, value in given.items() if value is not None}
-        for name in given.keys() - kind.__dataclass_fields__.keys():
-            raise ModelError(f"The model {self.model} has no option --{name.replace('_', '-')}.")
-        return kind(outcomes, **given)
+        return model
 
 
 def _answer(
@@ -158,7 +148,7 @@ def _answer(
     result = job(model, study) if len(study.ids) == 1 else table_for_each(study, lambda one: job(model, one))
     if json:
         facts = result.to_dict() if isinstance(result, Result) else {"table": jsonable(result)}
-        print(json_text.dumps(facts | {"data_notes": study.notes}, indent=2))
+        print(dumps(facts | {"data_notes": study.notes}, indent=2))
     else:
         print(
             paragraphs(str(result) if isinstance(result, Result) else table_text(result), notes=study.notes)
@@ -167,6 +157,7 @@ def _answer(
 
 def test_regimes(
     file: Path,
+    /,
     *,
     what: Specification,
     against: int = 1,
@@ -174,8 +165,8 @@ def test_regimes(
     robust: bool | None = None,
     scores: Literal["auto", "exact", "censored", "intervals"] = "auto",
     scale: tuple[float, float] | None = None,
-    seed: int | None = None,
-    json: Flag = False,
+    seed: Seed = None,
+    json: Json = False,
     options: SeriesOptions | None = None,
     reading: ReadOptions | None = None,
 ) -> None:
@@ -185,6 +176,8 @@ def test_regimes(
     ----------
     against
         The number of regimes under the null hypothesis.
+    resamples
+        The number of bootstrap series.
     robust
         Let the variance change under the null.
     scores
@@ -204,12 +197,13 @@ def test_regimes(
 
 def linearity(
     file: Path,
+    /,
     *,
     y: str,
     order: int = 1,
     delay: int = 1,
     threshold_variable: str | None = None,
-    json: Flag = False,
+    json: Json = False,
     reading: ReadOptions | None = None,
 ) -> None:
     """Keenan's and Tsay's tests of linearity, which take the scores as exact."""
@@ -224,10 +218,11 @@ def linearity(
 
 def select(
     file: Path,
+    /,
     *,
     what: Specification,
     by: Literal["aic", "aicc", "bic"] = "bic",
-    json: Flag = False,
+    json: Json = False,
     options: SeriesOptions | None = None,
     reading: ReadOptions | None = None,
 ) -> None:
@@ -237,12 +232,13 @@ def select(
 
 def forecast(
     file: Path,
+    /,
     *,
     what: Specification,
     horizon: int = 10,
     future: Path | None = None,
-    seed: int | None = None,
-    json: Flag = False,
+    seed: Seed = None,
+    json: Json = False,
     options: SeriesOptions | None = None,
     reading: ReadOptions | None = None,
 ) -> None:
@@ -266,10 +262,11 @@ def forecast(
 def examine(
     topic: Literal["residuals", "occasions", "skeleton", "long-run", "responses", "influence"],
     file: Path,
+    /,
     *,
     what: Specification,
-    seed: int | None = None,
-    json: Flag = False,
+    seed: Seed = None,
+    json: Json = False,
     options: SeriesOptions | None = None,
     reading: ReadOptions | None = None,
 ) -> None:

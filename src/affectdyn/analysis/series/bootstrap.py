@@ -15,6 +15,7 @@ from affectdyn.models.scale import Scale
 from affectdyn.models.series.base import SeriesModel
 from affectdyn.models.series.sample import Sample
 from affectdyn.models.series.settings import check_whole
+from affectdyn.progress import showing_progress
 from affectdyn.results.series.base import Result, jsonable, paragraphs
 from affectdyn.results.series.estimators import threshold
 from affectdyn.results.series.estimators.shared import check_effort, known_regimes, least_rows
@@ -90,15 +91,7 @@ def regime_test(
     observed = 2 * (
         (fit.solution if model == fit.model else solve(model, fit.sample, brief=True)).loglik - null.loglik
     )
-    size, batches = max(BATCH // len(fit.study.run_start), 1), []
-    for done in range(0, resamples, size):
-        count = min(size, resamples - done)
-        drawn = resample(count, rng)
-        sample = replace(drawn, columns={**fit.sample.columns, **drawn.columns})
-        batches.append(
-            _deviances(null_model, sample, count, resamples) - _deviances(model, sample, count, resamples)
-        )
-    ratios = np.concatenate(batches)
+    ratios = _resampled_ratios(fit, null_model, model, resample, rng, resamples)
     usable = ratios[np.isfinite(ratios)]
     if len(usable) < FEWEST_RESAMPLES:
         raise DataError(
@@ -119,6 +112,28 @@ def regime_test(
         method,
         tuple(notes),
     )
+
+
+def _resampled_ratios(
+    fit: SeriesFit,
+    null: SeriesModel,
+    model: SeriesModel,
+    resample: nulls.Resampler,
+    rng: np.random.Generator,
+    resamples: int,
+) -> Floats:
+    size, batches = max(BATCH // len(fit.study.run_start), 1), []
+    with showing_progress(True) as bar:
+        bar.begin("Resampling", resamples)
+        for done in range(0, resamples, size):
+            count = min(size, resamples - done)
+            drawn = resample(count, rng)
+            sample = replace(drawn, columns={**fit.sample.columns, **drawn.columns})
+            batches.append(
+                _deviances(null, sample, count, resamples) - _deviances(model, sample, count, resamples)
+            )
+            bar.advance(count)
+    return np.concatenate(batches)
 
 
 def _hypotheses(model: SeriesModel, against: int) -> tuple[SeriesModel, SeriesModel]:
@@ -154,13 +169,12 @@ def _resampler(
             "The scores are ratings or pile up at an end, and the TARMA test cannot allow for that. "
             "Test a TAR, or pass scores='exact' and accept that a floor may pass for a regime."
         )
-    varying = (fit if null.model.n_regimes == 1 else null) if robust else None
     recorded = "; ".join(
         f"{quoted(y)}: {scale.describe()}" for y, scale in zip(fit.model.outcomes, scales, strict=True)
     )
-    variance = "a variance for each regime" if robust else "one variance"
+    variance = "a changing variance" if robust else "one variance"
     return nulls.latent(
-        null, scales, varying, rng
+        null, fit, scales, robust, rng
     ), f"A latent series with {variance} is rebuilt and recorded as the data were ({recorded})."
 
 

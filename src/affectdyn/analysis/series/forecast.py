@@ -1,6 +1,6 @@
 """Forecast distributions by simulation."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,7 @@ class Forecast(Result):
     draws: Floats
     regimes: Ints
     n_regimes: int
+    notes: tuple[str, ...]
 
     def tidy(self, level: float = 0.95) -> pd.DataFrame:
         """For each outcome and horizon: mean, SD, median, interval, and the probability of each regime."""
@@ -45,12 +46,11 @@ class Forecast(Result):
         return pd.DataFrame({name: values.T.ravel() for name, values in columns.items()}, index).reset_index()
 
     def summary(self) -> str:
-        note = "The intervals take the estimates as known, and are not cut off at the ends of a rating scale."
         title = f"Forecasts with 95% intervals, from {len(self.draws):,} simulated futures"
-        return paragraphs(f"{title}\n{table_text(self.tidy())}", notes=[note])
+        return paragraphs(f"{title}\n{table_text(self.tidy())}", notes=self.notes)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"draws": len(self.draws), "forecasts": jsonable(self.tidy())}
+        return {"draws": len(self.draws), "forecasts": jsonable(self.tidy()), "notes": list(self.notes)}
 
 
 def forecast(
@@ -73,12 +73,19 @@ def forecast(
             paths.regimes[:, fit.process.memory - 1 - lag, 0] = states % count
             states //= count
     run(fit.process, paths)
-    return Forecast(
-        fit.model.outcomes,
-        paths.scores[:, -horizon:].copy(),
-        paths.regimes[:, -horizon:].copy(),
-        fit.model.n_regimes,
-    )
+    scores, regimes = paths.scores[:, -horizon:].copy(), paths.regimes[:, -horizon:].copy()
+    return Forecast(fit.model.outcomes, scores, regimes, fit.model.n_regimes, tuple(_notes(fit, scores)))
+
+
+def _notes(fit: SeriesFit, draws: Floats) -> Iterator[str]:
+    yield "The intervals take the estimates as known."
+    for e, outcome in enumerate(fit.model.outcomes):
+        low, high = np.nanmin(fit.sample.columns[outcome]), np.nanmax(fit.sample.columns[outcome])
+        if (share := 1 - ((low <= draws[..., e]) & (draws[..., e] <= high)).mean()) > 0.05:
+            yield (
+                f"{share:.0%} of the draws of {quoted(outcome)} lie outside {low:g} to {high:g}, its range: "
+                "the model extrapolates there, and knows no floor or ceiling."
+            )
 
 
 def _set_future(fit: SeriesFit, paths: Paths, horizon: int, future: Mapping[str, Any] | pd.DataFrame) -> None:

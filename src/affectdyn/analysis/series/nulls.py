@@ -8,7 +8,7 @@ import numpy as np
 from affectdyn.analysis.series.simulation import blank_paths, unit_shocks
 from affectdyn.arrays import Floats, Ints
 from affectdyn.engines.series.latent import Conditionals, redraw
-from affectdyn.engines.series.paths import Process, advance
+from affectdyn.engines.series.paths import THRESHOLD, Process, advance
 from affectdyn.models.scale import Scale
 from affectdyn.models.series.sample import Sample
 from affectdyn.results.series.estimators.shared import design_of, membership, regime_scale, weighted
@@ -18,6 +18,8 @@ from affectdyn.results.series.process import process_of
 Resampler = Callable[[int, np.random.Generator], Sample]
 # Rounds of stochastic EM, of which the later are averaged, and Gibbs sweeps in each.
 ROUNDS, AVERAGED, SWEEPS = 160, 100, 4
+# The fewest rows from which one step of a varying latent variance is estimated, and the most steps.
+STEP_ROWS, MOST_STEPS = 25, 12
 
 
 def wild(null: SeriesFit) -> Resampler:
@@ -40,40 +42,57 @@ def recursive(null: SeriesFit) -> Resampler:
 
 
 def latent(
-    null: SeriesFit, scales: Sequence[Scale], varying: SeriesFit | None, rng: np.random.Generator
+    null: SeriesFit, fit: SeriesFit, scales: Sequence[Scale], robust: bool, rng: np.random.Generator
 ) -> Resampler:
     """Rebuild a latent series, and record it on the rating scale or against the floor.
 
-    With `varying`, the latent variance differs between the regimes of that fit.
+    If `robust`, the latent variance is a step function of the threshold variable.
     """
-    groups = (varying or null).solution.regimes * (varying is not None)
-    em = _LatentModel(null, scales, groups)
+    source = fit if robust and null.model.n_regimes == 1 else null
+    cuts, groups = (
+        _variance_steps(null, source) if robust else (null.process.thresholds, null.solution.regimes)
+    )
+    em = _LatentModel(null, scales, groups * robust)
     rounds = [em.improve(rng) for _ in range(ROUNDS)]
     coefficients, sigma, correlation = (
         np.mean(part, axis=0) for part in zip(*rounds[-AVERAGED:], strict=True)
     )
-    estimates = {
-        name: value
-        for names, values in zip(em.names, coefficients, strict=True)
-        for name, value in zip(names, values, strict=True)
-    }
+    estimates = dict(zip(np.concatenate(em.names).tolist(), coefficients.ravel(), strict=True))
     means = process_of(null.model, {**null.parameters, **estimates}, null.delay, null.sample.columns)
-    switching = (varying or null).process
-    count = len(switching.mixing)
-    mean_regime, variance_regime = (
-        np.minimum(np.arange(count), len(part) - 1) for part in (means.mixing, sigma)
-    )
-    process = switching._replace(
-        intercepts=means.intercepts.take(mean_regime, axis=1),
-        lags=means.lags.take(mean_regime, axis=1),
-        effects=means.effects.take(mean_regime, axis=1),
-        levels=np.zeros_like(switching.levels),
-        mixing=sigma[variance_regime, :, None] * np.linalg.cholesky(correlation),
+    outcomes, steps = np.arange(len(scales))[:, None], np.arange(cuts.shape[1] + 1)
+    regime = np.zeros((len(scales), len(steps)), np.int64)
+    regime[outcomes.T, groups] = null.solution.regimes
+    process = source.process._replace(
+        levels=np.zeros(regime.shape),
+        intercepts=means.intercepts[outcomes, regime],
+        lags=means.lags[outcomes, regime],
+        effects=means.effects[outcomes, regime],
+        mixing=sigma[np.minimum(steps, len(sigma) - 1), :, None] * np.linalg.cholesky(correlation),
         bends=means.bends,
+        rule=THRESHOLD if robust else means.rule,
+        thresholds=cuts,
     )
-    return _rebuilding(
-        null, varying or null, process, em.latent, unit_shocks(process, em.errors, groups), scales
-    )
+    return _rebuilding(null, source, process, em.latent, unit_shocks(process, em.errors, groups), scales)
+
+
+def _variance_steps(null: SeriesFit, source: SeriesFit) -> tuple[Floats, Ints]:
+    """Cuts ``[outcome, cut]`` that split the null's regimes into like-sized groups, and each row's group."""
+    model, fewest = source.model, max(STEP_ROWS, null.n // MOST_STEPS)
+    drivers = [equation.driver for equation in model.equations for _ in equation.outcomes]
+    cuts = np.full((len(drivers), MOST_STEPS + model.n_regimes), np.inf)
+    groups = np.empty((null.n, len(drivers)), np.int64)
+    for e, driver in enumerate(drivers):
+        z, resolution = source.sample.driver(str(driver), source.delay, model.difference)
+        found = null.process.thresholds[e].tolist()
+        for regime in range(null.model.n_regimes):
+            ranked, start = np.sort(z[null.solution.regimes[:, e] == regime]), 0
+            for below in (np.flatnonzero(np.diff(ranked) > resolution) + 1).tolist():
+                if start + fewest <= below <= len(ranked) - fewest * 2 // 3:
+                    found.append((ranked[below - 1] + ranked[below]) / 2)
+                    start = below
+        cuts[e, : len(found)] = sorted(found)
+        groups[:, e] = np.searchsorted(cuts[e], z, side="right")
+    return cuts, groups
 
 
 def _scores(fit: SeriesFit) -> Floats:

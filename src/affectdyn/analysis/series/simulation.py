@@ -85,6 +85,7 @@ def check_size(*sizes: int) -> None:
         )
 
 
+@np.errstate(invalid="ignore")
 def exploded(process: Process, scores: Floats) -> bool:
     return not np.abs(scores - scores[:, :1]).max() < RUNAWAY * np.abs(process.mixing).max()
 
@@ -143,7 +144,9 @@ def _series(
     paths.scores[:, : process.memory] = process.levels[:, 0] + np.linalg.lstsq(feedback, push)[0]
     scores = run(process, paths).scores
     if exploded(process, scores):
-        raise ModelError("These parameters make the series explode; lower the inertias.")
+        raise ModelError(
+            "With these parameters the series explodes: in an outer regime the inertia is too strong."
+        )
     return scores[:, BURN_IN:]
 
 

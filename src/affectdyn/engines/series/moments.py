@@ -31,7 +31,7 @@ def running_moments(
             cut += 1
         cut_after[t] = cut
         counts[cut] = t + 1
-    ranked = np.empty((size, n))
+    ranked, products = np.empty((size, n)), np.empty(n)
     prefix = np.empty((size, size, cut + 1))
     for i in range(size):
         centre = 0.0
@@ -41,9 +41,12 @@ def running_moments(
         for t in range(n):
             ranked[i, t] = columns[i, np.uint64(order[t])] - centre / n
         for j in range(i + 1):
+            # Multiplying apart vectorises, and leaves only additions to wait for each other.
+            for t in range(n):
+                products[t] = ranked[i, t] * ranked[j, t]
             total = prefix[i, j, 0] = 0.0
             for t in range(n):
-                total += ranked[i, t] * ranked[j, t]
+                total += products[t]
                 prefix[i, j, cut_after[t]] = total
     return prefix, counts[: cut + 1]
 

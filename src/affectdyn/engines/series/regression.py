@@ -7,6 +7,8 @@ from affectdyn.engines.jit import kernel
 
 # A column that keeps less than this share of its sum of squares is a combination of earlier ones.
 DEPENDENT = 1e-24
+# Rows summed at once, within the fastest cache.
+BLOCK = 512
 
 
 @kernel
@@ -57,14 +59,16 @@ def regress(columns: Floats, k: int) -> tuple[Floats, Floats, int]:
 def sandwich(influence: Floats, owner: Ints, errors: Floats) -> Floats:
     """The sum over rows of the outer products of ``influence[i] * errors[owner[i]]``."""
     size, n = influence.shape
-    pulls, covariance = np.empty((size, n)), np.empty((size, size))
-    for i in range(size):
-        error = errors[owner[i]]
-        for t in range(n):
-            pulls[i, t] = influence[i, t] * error[t]
-        for j in range(i + 1):
-            total = 0.0
-            for t in range(n):
-                total += pulls[i, t] * pulls[j, t]
-            covariance[i, j] = covariance[j, i] = total
+    pulls, covariance = np.empty((size, BLOCK)), np.zeros((size, size))
+    for start in range(0, n, BLOCK):
+        width = min(BLOCK, n - start)
+        for i in range(size):
+            row, error = influence[i, start:], errors[owner[i], start:]
+            for t in range(width):
+                pulls[i, t] = row[t] * error[t]
+            for j in range(i + 1):
+                total = covariance[i, j]
+                for t in range(width):
+                    total += pulls[i, t] * pulls[j, t]
+                covariance[i, j] = covariance[j, i] = total
     return covariance

@@ -124,7 +124,10 @@ def cost_table(prefix: Floats, counts: Ints, regimes: Regimes) -> tuple[Floats, 
 
 
 def best_cuts(table: Floats, previous: Ints) -> list[int]:
+    """The cuts of the best partition; none if no partition has a fit."""
     cuts = [int(table[-1].argmin())]
+    if table[-1, cuts[0]] == np.inf:
+        return []
     for j in range(len(table) - 2, 0, -1):
         cuts.insert(0, int(previous[j, cuts[0]]))
     return cuts
@@ -132,8 +135,6 @@ def best_cuts(table: Floats, previous: Ints) -> list[int]:
 
 def cost_profiles(prefix: Floats, counts: Ints, regimes: Regimes, table: Floats) -> list[Floats]:
     """For each threshold, the least cost with that threshold at each cut and the others free."""
-    if len(table) == 2:
-        return [table[1]]
     backwards = regimes._replace(widths=regimes.widths[::-1].copy())
     from_top, _ = cost_table(*mirrored(prefix, counts), backwards)
     return [table[j] + from_top[-2 - j, ::-1] for j in range(len(table) - 1)]

@@ -8,6 +8,7 @@ import numpy as np
 
 from affectdyn.arrays import Bools, Floats, Ints
 from affectdyn.data.study import Study
+from affectdyn.data.wording import folded
 from affectdyn.errors import DataError
 from affectdyn.models.series.base import SeriesModel
 from affectdyn.models.series.equation import OCCASION, Equation, Term
@@ -112,6 +113,13 @@ def columns_of(model: SeriesModel, study: Study) -> dict[str, Floats]:
         columns[model.context] = np.append(level_numbers(model, names), np.nan)[codes]
     elif model.outside:
         columns[model.outside] = study.scores(model.outside)
+        # A study also finds a column under another spelling, but the outcome would then pass for an input.
+        if any(
+            folded(y) == folded(model.outside)
+            and np.array_equal(columns[model.outside], columns[y], equal_nan=True)
+            for y in model.outcomes
+        ):
+            raise DataError(f"Spell the threshold variable {quoted(model.outside)} exactly like the outcome.")
     return columns
 
 

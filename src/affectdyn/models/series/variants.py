@@ -149,7 +149,7 @@ class MarkovSwitchingAR(SeriesModel):
     covariates: str | Sequence[str] = ()
     transition_covariates: str | Sequence[str] = ()
     delay: int | Sequence[int] | None = 1
-    starts: int = 12
+    starts: int = 16
 
     @property
     def form(self) -> str:

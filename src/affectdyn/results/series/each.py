@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
@@ -12,6 +13,7 @@ from affectdyn.data.study import Study
 from affectdyn.errors import DataError
 from affectdyn.models.series.base import SeriesModel
 from affectdyn.models.series.sample import check_study, columns_of
+from affectdyn.progress import showing_progress
 from affectdyn.results.series.base import Result, flat, jsonable, paragraphs, table_text
 from affectdyn.results.series.summary import described, heading
 from affectdyn.text import counted, listed, quoted
@@ -130,11 +132,20 @@ def table_for_each(study: Study, job: Callable[[Study], Result | pd.DataFrame]) 
     }
     tables |= {id: pd.DataFrame(index=[0]) for id in failures}
     table = pd.concat([tables[id] for id in study.ids], keys=study.ids, names=["id", None]).reset_index("id")
-    return table.assign(reason=table["id"].map(failures)).reset_index(drop=True)
+    # The empty cells of a failure would turn counts into decimals.
+    counts = {name: "Int64" for id in islice(done, 1) for name in tables[id].select_dtypes("integer")}
+    return table.astype(counts).assign(reason=table["id"].map(failures)).reset_index(drop=True)
 
 
 def fit_each(model: SeriesModel, study: Study) -> EachFit:
     check_study(study)
     # A misspelt column is the caller's mistake, not each person's failure.
     columns_of(model, study)
-    return EachFit(model, study, *for_each(study, model.fit))
+    with showing_progress(True) as bar:
+        bar.begin("Fitting each person", len(study.ids))
+
+        def fit(person: Study) -> "SeriesFit":
+            bar.advance(1)
+            return model.fit(person)
+
+        return EachFit(model, study, *for_each(study, fit))

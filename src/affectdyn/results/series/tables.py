@@ -64,7 +64,7 @@ def _spreads(fit: "SeriesFit", level: float, robust: bool) -> Iterator[tuple[str
         for name in dict.fromkeys(names):
             sigma, degrees = fit.parameters[name], solution.degrees[name]
             squares = solution.residuals[np.array(names)[solution.regimes[:, e]] == name, e] ** 2
-            degrees *= 2 * squares.mean() ** 2 / squares.var() if robust else 1
+            degrees *= 2 * squares.mean() ** 2 / squares.var() if robust and np.ptp(squares) > 0 else 1
             lower, upper = sigma * np.sqrt(degrees / chdtri(degrees, [(1 - level) / 2, (1 + level) / 2]))
             yield name, (sigma, sigma / np.sqrt(2 * degrees), lower, upper)
     for pair, names in correlation_names(model).items():
@@ -131,10 +131,11 @@ def _widening(fit: "SeriesFit", name: str) -> float:
     sigma = fit.process.mixing[fit.solution.regimes[:, e], e]
     squares = fit.solution.residuals[:, e] ** 2 / (sigma**2).sum(1)
     weights, ratios = _jump(fit, equation, below) ** 2, [1.0]
-    for side in (np.flatnonzero(distance < 0), np.flatnonzero(distance >= 0)):
-        near = side[np.abs(distance[side]) <= np.sort(np.abs(distance[side]))[: round(fit.n ** (2 / 3))][-1]]
-        ratios.append(weights[near] @ squares[near] / weights[near].sum())
-    return float(np.nanmax(ratios))
+    for side in (distance < 0, distance >= 0):
+        reach = np.sort(np.abs(distance[side]))[: round(fit.n ** (2 / 3))].max(initial=0)
+        near = weights * (side & (np.abs(distance) <= reach))
+        ratios.append(near @ squares / near.sum() if near.any() else 1.0)
+    return float(max(ratios))
 
 
 def _jump(fit: "SeriesFit", equation: Equation, below: int) -> Floats:

@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from functools import reduce
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from affectdyn.arrays import Floats, Ints
 from affectdyn.engines.series.regression import sandwich
@@ -71,7 +72,7 @@ def conclude(
     size = len(parameters) - sum(len(fit.thresholds) - fit.searched for fit in fits)
     residuals, regimes = (
         np.array([s.residuals for s in spreads]).T,
-        np.array([s.fit.regime for s in spreads]).T,
+        _stacked([s.fit.regime[None] for s in spreads]).T,
     )
     if brief:
         return Solution(parameters, residuals, regimes, loglik, size, delay)
@@ -84,6 +85,11 @@ def conclude(
         weights={} if fits[0].weights is None else {"weight": fits[0].weights},
         notes=tuple({note: None for fit in fits for note in fit.notes}),
     )
+
+
+def _stacked(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """The parts under each other; a single one is not copied."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _spreads(model: SeriesModel, sample: Sample, fits: Sequence[EquationFit]) -> list[Spread]:
@@ -134,7 +140,7 @@ def _correlations(model: SeriesModel, spreads: Sequence[Spread]) -> tuple[dict[s
 
 def _covariances(spreads: Sequence[Spread], factors: Floats | None) -> Floats:
     """The usual covariance, and the sandwich with each residual divided by one less its leverage (HC3)."""
-    influence = np.concatenate([spread.fit.influence for spread in spreads])
+    influence = _stacked([spread.fit.influence for spread in spreads])
     owner = np.array([e for e, spread in enumerate(spreads) for _ in range(len(spread.fit.influence))])
     sd, corrected = np.empty((2, len(spreads), influence.shape[1]))
     for e, spread in enumerate(spreads):

@@ -8,6 +8,7 @@ import numpy as np
 from affectdyn.arrays import Bools, Floats, Ints
 from affectdyn.engines.series.hamilton import Chain, forward
 from affectdyn.engines.series.markov import LOGIT_LIMIT, Likelihood, Parts, curvature, maxima
+from affectdyn.engines.series.starts import starting_points
 from affectdyn.errors import DataError
 from affectdyn.models.series.sample import Sample
 from affectdyn.models.series.settings import several
@@ -23,7 +24,7 @@ NEVER = 1e-3
 
 
 class Switching:
-    """One model on one sample: its likelihood, its starting points and its parameters in the data's units."""
+    """One model on one sample: its likelihood, and its parameters in the data's units."""
 
     def __init__(self, model: MarkovSwitchingAR, sample: Sample) -> None:
         self.model, self.sample, self.equation = model, sample, model.equations[0]
@@ -86,24 +87,6 @@ class Switching:
         )
         return layout, sigmas, logits
 
-    def starts(self) -> list[Floats]:
-        """Points around the linear fit, with regimes from close to far apart and from fleeting to lasting."""
-        likelihood, count, rng = self.likelihood, self.model.n_regimes, np.random.default_rng(0)
-        linear = np.linalg.lstsq(likelihood.terms, likelihood.response)[0]
-        apart, points = ~self.equation.shared, []
-        for start in range(self.model.starts):
-            memory = rng.uniform(0, 1) if start % 2 else 1.0
-            coefficients = memory * linear + 0.2 * apart * rng.standard_normal((count, len(linear)))
-            gap = (1 - memory) * likelihood.response[likelihood.scored].std() + memory
-            coefficients[:, 0] += (
-                apart[0] * gap * (np.linspace(-0.8, 0.8, count) + 0.5 * rng.standard_normal(count))
-            )
-            logits = np.zeros(likelihood.places[2].shape)
-            logits[..., 0] = rng.uniform(-3.5, 0.5 * (start % 3 == 2) - 1.5 * (start % 3 < 2), (count, count))
-            log_sigma = -0.2 + 0.4 * self.model.regime_variance * rng.standard_normal(count)
-            points.append(likelihood.pack(Parts(coefficients, log_sigma, logits)))
-        return points
-
     def in_order(self, vector: Floats) -> Floats:
         """The same fit with regimes numbered by the first thing that differs between them."""
         parts, raw = self.likelihood.unpack(vector), self._coefficients(self.likelihood.unpack(vector))
@@ -142,7 +125,7 @@ class Switching:
         return {name: float(value) for name, value in named.items()}
 
     def maximum(self) -> tuple[Floats, float]:
-        tops = maxima(self.likelihood, self.starts())
+        tops = maxima(self.likelihood, starting_points(self.likelihood, self.model.starts))
         if not tops:
             raise DataError(
                 "A regime's variance shrinks to zero from every start, as happens with tied scores or "

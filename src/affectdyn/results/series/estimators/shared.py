@@ -58,7 +58,7 @@ def least_rows(model: SeriesModel, equation: Equation, n: int, extra: int = 0) -
 
 
 def membership(regime: Ints, count: int) -> Floats:
-    return (regime == np.arange(count)[:, None]).astype(float)
+    return np.equal(regime, np.arange(count)[:, None], out=np.empty((count, len(regime))))
 
 
 def design_of(table: Floats, layout: Ints, weights: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Thresholds at which the fit jumps: TAR, change points, vector TAR and influence functions."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,6 @@ class Split(NamedTuple):
     ranked: Floats
     counts: Ints
     cuts: list[int]
-    cost: float
     costs: Callable[[], list[Floats]]
     logarithmic: bool
 
@@ -101,15 +101,12 @@ def search(model: SeriesModel, equation: Equation, table: Floats, z: Floats, res
         shared.check_effort(pairs * len(table) ** 2, ADDITIVE_EFFORT, what)
         regimes = Regimes(equation.widths, outcomes, least, model.regime_variance)
         costs, previous = cost_table(prefix, counts, regimes)
-        best = costs[-1].min()
-        cuts = best_cuts(costs, previous) if best < np.inf else []
+        cuts = best_cuts(costs, previous)
+        if equation.regimes == 2:
+            # This profile is already there, so the moments need not stay in memory for it.
+            return Split(z[order], counts, cuts, lambda: [costs[1]], regimes.separate)
         return Split(
-            z[order],
-            counts,
-            cuts,
-            best,
-            lambda: cost_profiles(prefix, counts, regimes, costs),
-            regimes.separate,
+            z[order], counts, cuts, partial(cost_profiles, prefix, counts, regimes, costs), regimes.separate
         )
     if equation.regimes > 3:
         raise ModelError(
@@ -122,5 +119,4 @@ def search(model: SeriesModel, equation: Equation, table: Floats, z: Floats, res
         own, equation.shared, outcomes, least, "separate" if model.regime_variance else "common"
     )
     cuts, profiles = best_pooled(prefix, counts, pooling)
-    best = profiles[0].min()
-    return Split(z[order], counts, cuts if best < np.inf else [], best, lambda: profiles, True)
+    return Split(z[order], counts, cuts if profiles[0].min() < np.inf else [], lambda: profiles, True)
