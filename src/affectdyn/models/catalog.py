@@ -17,6 +17,9 @@ MODELS = {
     "markov-switching-ar": "MarkovSwitchingAR",
     "vector-tar": "VectorTAR",
     "tarsc": "TARSC",
+    "discounting": "Discounting",
+    "var": "VAR",
+    "varmax": "VARMAX",
 }
 
 

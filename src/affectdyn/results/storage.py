@@ -17,7 +17,11 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 
 # The module of each kind of fit. Its `restore(facts, groups)` undoes what the fit passed to `save`.
-_KINDS = {"multilevel": "affectdyn.results.multilevel.storage", "series": "affectdyn.results.series.saving"}
+_KINDS = {
+    "multilevel": "affectdyn.results.multilevel.storage",
+    "series": "affectdyn.results.series.saving",
+    "linear": "affectdyn.results.linear.saving",
+}
 
 
 def save(

@@ -1,0 +1,1 @@
+"""Tests and comparisons of discounting, VAR and VARMAX models."""

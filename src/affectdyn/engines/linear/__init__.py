@@ -1,0 +1,1 @@
+"""The filter and the searches behind discounting, VAR and VARMAX models."""

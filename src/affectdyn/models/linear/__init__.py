@@ -1,0 +1,1 @@
+"""Linear models of scores that respond to inputs: discounting, VAR and VARMAX."""

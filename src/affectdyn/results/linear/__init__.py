@@ -1,0 +1,1 @@
+"""Fits of discounting, VAR and VARMAX models."""
