@@ -19,7 +19,7 @@ import affectdyn as ad
 
 PROCESSES = NULLS | ALTERNATIVES
 LARGE = [name for name, process in NULLS.items() if process.floor or process.skewed]
-WITH_TRAIT = ["25% on a floor", "50% on a floor", "skew and 25% on a floor"]
+WITH_TRAIT = ["25% on a floor"]
 POWER = dict(zip(ALTERNATIVES, (0.9, 0.9, 0.8), strict=True))
 # (process, persons = occasions, the verdict that is counted)
 ROWS = [

@@ -198,12 +198,9 @@ def calibrate(case, replications, sweeps=40):
 if __name__ == "__main__":
     failed = False
     for case in sys.argv[2:] or CASES:
-        scores, moved = calibrate(case, int(sys.argv[1]))
+        scores, _ = calibrate(case, int(sys.argv[1]))
         worst = max(scores, key=lambda name: abs(scores[name]))
         rms = np.sqrt(np.mean(np.square(list(scores.values()))))
-        print(
-            f"{case:26} {len(scores):3} features, rms z {rms:.2f}, worst {scores[worst]:+.1f} {worst}, moved {moved:.2f}",
-            flush=True,
-        )
+        print(f"{case:26} {len(scores):3} features, rms z {rms:.2f}, worst {scores[worst]:+.1f} {worst}")
         failed |= abs(scores[worst]) > 4.5
     sys.exit(int(failed))

@@ -69,7 +69,8 @@ def question(fit: MultilevelFit, name: str) -> str:
     """What the verdict called `name` answers."""
     for trait in fit.data.traits.names:
         if name.endswith(f"~{trait}") and name not in fit.structure.questions:
-            return f"Does the difference in {_subject(fit, name.removesuffix(f'~{trait}'))} vary with {quoted(trait)}?"
+            subject = _subject(fit, name.removesuffix(f"~{trait}"))
+            return f"Does the state dependence of {subject} vary with {quoted(trait)}?"
     return f"Does {_subject(fit, name)} depend on the state?"
 
 

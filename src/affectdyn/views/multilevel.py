@@ -18,6 +18,11 @@ from affectdyn.text import counted, listed, quoted, visible
 from affectdyn.views.glossary import meaning, question, regime_names
 
 MOST_CORRELATIONS = 10
+_REMEDIES = {
+    "cap": "The sampler stopped at its cap; set draws= (--draws) for a longer run",
+    "pointless": "The sampler stopped early, as no verdict is possible; set draws= (--draws) for a longer run",
+    None: "Ask for more draws, or leave draws out to run until converged",
+}
 
 
 def summary(fit: MultilevelFit) -> str:
@@ -73,8 +78,8 @@ def _heading(fit: MultilevelFit) -> str:
     model, externals = fit.model, fit.data.externals
     family = "threshold autoregressive (TAR)" if isinstance(model, MultilevelTAR) else "autoregressive (AR)"
     preset = ", classic preset" if model.classic else ""
-    persons = counted(len(fit.study.ids), "person" if len(model.outcomes) == 1 else "person or dyad")
-    lines = [f"Multilevel {family} model{preset}: {persons.replace('person or dyads', 'persons or dyads')}"]
+    units = ("persons", "dyads or persons")[len(model.outcomes) == 2]
+    lines = [f"Multilevel {family} model{preset}: {len(fit.study.ids):,} {units}"]
     for c, name in enumerate(model.outcomes):
         counts = _counts(fit, c)
         piles = [
@@ -111,9 +116,8 @@ def _answer(fit: MultilevelFit, name: str, verdict: Verdict) -> str:
     if verdict.verdict == STATE_DEPENDENT and plain == "delta":
         prefix, names = verdict.parameter.removesuffix(plain), regime_names(fit)
         low, high = (number(fit.posterior[f"{prefix}phi{r}"].mean()) for r in (1, 2))
-        lines.append(
-            f"Feelings carry over more {names[verdict.estimate > 0]}: inertia is {low} in regime 1 and {high} in regime 2."
-        )
+        inertias = f"inertia is {low} in regime 1 and {high} in regime 2"
+        lines.append(f"Feelings carry over more {names[verdict.estimate > 0]}: {inertias}.")
     return "\n".join(
         [_wrapped(question(fit, name)), *(_wrapped(line, "  ") for line in [*lines, *verdict.reasons])]
     )
@@ -158,12 +162,7 @@ def _convergence(fit: MultilevelFit) -> str:
     (chains, draws), sampling, checks = fit.posterior.values.shape[:2], fit.sampling, fit.convergence
     run = f"{counted(chains, 'chain')} of {draws:,} draws in {sampling.seconds:.1f} s, seed {sampling.seed}."
     if fit.converged:
-        return _wrapped(
-            f"Converged: R-hat at most {checks.rhat.max():.3f} and ESS at least {checks.ess.min():,.0f}. {run}"
-        )
-    remedy = (
-        "The sampler stopped at its cap; set draws= (--draws) to go on"
-        if sampling.capped
-        else "Ask for more draws, or leave draws out to run until converged"
-    )
+        figures = f"R-hat at most {checks.rhat.max():.3f} and ESS at least {checks.ess.min():,.0f}"
+        return _wrapped(f"Converged: {figures}. {run}")
+    remedy = _REMEDIES[sampling.stopped]
     return _wrapped(f"NOT CONVERGED, so do not report these numbers: {checks.failures()}. {remedy}. {run}")

@@ -1,6 +1,7 @@
 """How much of each regime was really seen."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -10,6 +11,10 @@ from affectdyn.models.multilevel.observations import usable_pairs
 from affectdyn.models.scale import Scale
 from affectdyn.results.multilevel.fit import MultilevelFit
 
+# A regime is hardly observed with fewer pairs off the floor and ceiling than this, or, where a score
+# sets the regime, with a smaller share of all pairs: its inertia then rests on imputed scores.
+FEWEST_PAIRS, SMALLEST_SHARE = 30, 0.05
+
 
 @dataclass(frozen=True)
 class RegimeCounts:
@@ -17,6 +22,7 @@ class RegimeCounts:
 
     pairs: Ints
     off_the_ends: Ints
+    needed: int  # of the latter, over all persons
 
 
 def mean_theta(fit: MultilevelFit) -> Floats:
@@ -51,5 +57,17 @@ def regime_counts(fit: MultilevelFit) -> list[RegimeCounts]:
         scale, past, pairs = recorded_scale(fit, c), np.roll(data.scores[:, c], 1), usable_pairs(data, c)
         free = pairs & (past > scale.floor) & (past < scale.ceiling)
         tallies = (np.column_stack([data.person_sums(x & rows) for x in inside.T]) for rows in (pairs, free))
-        counts.append(RegimeCounts(*(each.astype(np.int64) for each in tallies)))
+        in_regime, off_the_ends = (each.astype(np.int64) for each in tallies)
+        share = SMALLEST_SHARE if switch.series.kind == "outcome" else 0
+        counts.append(RegimeCounts(in_regime, off_the_ends, max(FEWEST_PAIRS, ceil(share * pairs.sum()))))
     return counts
+
+
+def is_buried(fit: MultilevelFit) -> bool:
+    """Whether every outcome is mostly on an end of its scale, and clearly has a regime hardly observed."""
+    counts = regime_counts(fit)
+    return bool(counts) and all(
+        each.off_the_ends.sum() < each.pairs.sum() / 2
+        and each.off_the_ends.sum(axis=0).min() < 0.9 * each.needed
+        for each in counts
+    )

@@ -8,10 +8,6 @@ from affectdyn.results.multilevel.fit import MultilevelFit
 from affectdyn.results.multilevel.verdict import NO_EVIDENCE, STATE_DEPENDENT, UNDETERMINED, Verdict
 from affectdyn.text import quoted
 
-# A regime is hardly observed with fewer pairs off the floor and ceiling than this, or, where a score
-# sets the regime, with a smaller share of all pairs: its inertia then rests on imputed scores.
-FEWEST_PAIRS, SMALLEST_SHARE = 30, 0.05
-
 
 def judge(fit: MultilevelFit) -> dict[str, Verdict]:
     suffixes = ["", *(f"~{trait}" for trait in fit.data.traits.names)]
@@ -41,14 +37,12 @@ def judge(fit: MultilevelFit) -> dict[str, Verdict]:
 def _obstacles(fit: MultilevelFit, question: Question, counts: list[RegimeCounts]) -> list[str]:
     reasons = []
     for each in question.differences:
-        by_score = each.switch.series.kind == "outcome"
-        c = each.switch.series.number if by_score else each.outcome
-        free, pairs = counts[c].off_the_ends.sum(axis=0), counts[c].pairs.sum()
-        fewest = max(FEWEST_PAIRS, SMALLEST_SHARE * pairs * by_score)
+        c = each.switch.series.number if each.switch.series.kind == "outcome" else each.outcome
+        free, pairs, needed = counts[c].off_the_ends.sum(axis=0), counts[c].pairs.sum(), counts[c].needed
         reasons += [
             f"Regime {r + 1} of {quoted(fit.model.outcomes[c])} is hardly observed: {free[r]:,} of {pairs:,} "
-            f"pairs start in it from a score off the floor and ceiling, and a verdict needs {fewest:,.0f}."
-            for r in np.flatnonzero(free < fewest)
+            f"pairs start in it from a score off the floor and ceiling, and a verdict needs {needed:,}."
+            for r in np.flatnonzero(free < needed)
         ]
     if not fit.converged:
         reasons.append(f"The chains did not converge on {fit.convergence.failures()}.")

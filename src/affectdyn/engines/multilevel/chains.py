@@ -107,7 +107,7 @@ class Chains:
     def warm_up(self, sweeps: int) -> None:
         """Learn from windows that double in length, then let the step sizes settle."""
         edges = np.round(sweeps * np.array([0, 0.06, 0.14, 0.26, 0.46, 0.88, 1])).astype(int)
-        for window, length in enumerate(np.diff(edges)):
+        for window, length in enumerate(np.diff(edges).tolist()):
             thin = 1 + length // 400
             draws = length // thin
             trace = self.advance(draws, thin, self.person_thin(draws, 400), gain=0.3 if window < 3 else 0.08)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from numbers import Integral
 from secrets import randbelow
@@ -21,6 +21,9 @@ MOST_STORED_VALUES = 100_000_000
 # The cap on an open-ended run: about two CPU minutes, within these bounds on the sweeps of a chain.
 MOST_WORK = 4e9
 CAP_RANGE = (4000, 150_000)
+# How many times longer than its first stretch a run may have to be.
+SOME_WAY_OFF, FAR_OFF = 4, 16
+MOST_RETUNINGS = 2
 
 
 class Progress(Protocol):
@@ -59,15 +62,20 @@ def some_seed(seed: int | None) -> int:
 
 @dataclass(frozen=True)
 class Run:
+    """`stopped` says why an open-ended run ended without converging: "cap" or "pointless"."""
+
     trace: Trace
     warmup: int
-    capped: bool = False
+    stopped: str | None = None
 
 
-def sample(
-    problem: Problem, settings: Settings, shortfall: Callable[[Trace], float], progress: Progress
-) -> Run:
-    """`shortfall` says how many times longer a trace should be: at most 1 once it has converged."""
+@dataclass(frozen=True)
+class Goal:
+    shortfall: Callable[[Run], float]  # how many times longer a run should be: at most 1 once converged
+    pointless: Callable[[Run], bool]  # whether even converged chains could give no answer
+
+
+def sample(problem: Problem, settings: Settings, goal: Goal, progress: Progress) -> Run:
     per_draw = (problem.equations.effects + problem.data.traits.matrix.shape[1]) * problem.equations.effects
     if settings.chains * (settings.draws or 0) * per_draw > MOST_STORED_VALUES:
         most = MOST_STORED_VALUES // (settings.chains * per_draw)
@@ -83,52 +91,56 @@ def sample(
         progress.begin("Warming up", warmup)
         chains.warm_up(warmup)
         if settings.draws is None:
-            return _until_converged(chains, settings, shortfall, progress)
+            return _until_converged(chains, settings, goal, progress)
         progress.begin("Sampling", settings.draws)
         return Run(
             chains.advance(settings.draws, 1, chains.person_thin(settings.draws, PERSON_DRAWS)), warmup
         )
 
 
-def _until_converged(
-    chains: Chains, settings: Settings, shortfall: Callable[[Trace], float], progress: Progress
-) -> Run:
-    first = max(FIRST_DRAWS // settings.chains, 200)
-    person_thin, thin, retunings = (
-        chains.person_thin(first, PERSON_DRAWS // 2),
-        1,
-        0 if settings.warmup is None else 2,
-    )
+def _until_converged(chains: Chains, settings: Settings, goal: Goal, progress: Progress) -> Run:
+    first, thin = max(FIRST_DRAWS // settings.chains, 200), 1
+    retunings = MOST_RETUNINGS if settings.warmup is None else 0
 
-    def left() -> float:
+    def sweeps_left() -> float:
         cap = MOST_WORK / settings.chains / chains.work_per_sweep
         return min(max(cap, CAP_RANGE[0]), CAP_RANGE[1]) + (settings.warmup or 0) - chains.sweeps
 
     # A run that looks set to be long first serves to tune the sampler better.
     while True:
-        warmup = chains.sweeps
         progress.begin("Sampling", first * thin)
-        trace = chains.advance(first, thin, person_thin)
-        factor = shortfall(trace)
-        if factor < 6 or retunings == 2 or left() < 12 * first * thin:
+        run = Run(
+            warmup=chains.sweeps,
+            trace=chains.advance(first, thin, chains.person_thin(first, PERSON_DRAWS // 2)),
+        )
+        factor = goal.shortfall(run)
+        if factor > SOME_WAY_OFF and goal.pointless(run):
+            return replace(run, stopped="pointless")
+        if factor < FAR_OFF or not retunings or sweeps_left() < 12 * first * thin:
             break
-        chains.tuner.learn(trace)
+        chains.tuner.learn(run.trace)
         progress.begin("Tuning further", first * thin // 3)
         chains.advance(first // 3, thin, first, gain=0.05)
-        thin, retunings = 3 * thin, retunings + 1
+        thin, retunings = 3 * thin, retunings - 1
 
     while factor > 1:
-        done = trace.draws * trace.thin
-        hopeless = done * (factor - 1) > 3 * left() and 3 * done > left()
-        more = min(done * min(max(1.1 * factor - 1, 0.25), 2), left())
-        if hopeless or more < 1:
-            return Run(trace, warmup, capped=True)
-        while (done + more) / trace.thin * settings.chains > KEPT_DRAWS and trace.draws > 200:
-            trace = trace.thinned()
-        if chains.person_thin(trace.draws, PERSON_DRAWS) > 2 * trace.person_thin:
-            trace = trace.with_fewer_persons()
-        draws = ceil(more / trace.thin)
-        progress.begin("Sampling until converged", draws * trace.thin)
-        trace = trace.followed_by(chains.advance(draws, trace.thin, trace.person_thin, trace.draws))
-        factor = shortfall(trace)
-    return Run(trace, warmup)
+        done, left = run.trace.draws * run.trace.thin, sweeps_left()
+        out_of_reach = done * (factor - 1) > 3 * left and 3 * done > left
+        if out_of_reach or left < 1:
+            return replace(run, stopped="cap")
+        run = replace(
+            run, trace=_extended(chains, run.trace, min(done * min(max(factor - 1, 0.2), 1), left), progress)
+        )
+        factor = goal.shortfall(run)
+    return run
+
+
+def _extended(chains: Chains, trace: Trace, sweeps: float, progress: Progress) -> Trace:
+    """`trace` with more sweeps, thinned so that it does not outgrow its memory."""
+    while (trace.draws + sweeps / trace.thin) * len(chains.chains) > KEPT_DRAWS and trace.draws > 200:
+        trace = trace.thinned()
+    if chains.person_thin(trace.draws, PERSON_DRAWS) >= 2 * trace.person_thin:
+        trace = trace.with_fewer_persons()
+    draws = ceil(sweeps / trace.thin)
+    progress.begin("Sampling until converged", draws * trace.thin)
+    return trace.followed_by(chains.advance(draws, trace.thin, trace.person_thin, trace.draws))

@@ -12,7 +12,7 @@ from affectdyn.engines.multilevel.problem import Point, Problem
 from affectdyn.engines.multilevel.trace import Trace
 
 # Below this autocorrelation time the optional moves cost more than they gain; each doubling buys one more.
-QUICK_ENOUGH = 4.0
+QUICK_ENOUGH = 6.0
 MOST_OPTIONAL_MOVES = 5.0
 # Population means need 1,000 effective draws and the rest 400.
 LESSER_NEED = 0.4
@@ -47,7 +47,8 @@ class Tuner:
         self._row_rates = self.tuning.rate[first_special:][: 2 * eq.nonlinear : 2]
         self._optional_rates[:], self._row_rates[:] = 0, 0
         lower, upper = problem.data.bounds
-        self.tuning.rate[-1] = min(2, 8 * np.mean(np.isinf(lower) ^ np.isinf(upper)))
+        self._censoring = min(1, 4 * np.mean(np.isinf(lower) ^ np.isinf(upper)))
+        self.tuning.rate[-1] = self._censoring
         self._need = np.zeros((predictors + eq.effects, eq.effects))
 
         covariance = np.tile(np.eye(eq.effects) * 0.15**2, (len(start.theta), 1, 1))
@@ -165,4 +166,5 @@ class Tuner:
         weights = np.array([weight(*move) for move in self.optional])
         budget = np.clip(np.log2(self._need.max() / QUICK_ENOUGH), 0, MOST_OPTIONAL_MOVES)
         self._optional_rates[:] = budget * weights / weights.sum()
+        self.tuning.rate[-1] = self._censoring * np.clip(budget / 2, 0.5, 2)
         self._row_rates[:] = (np.maximum(of_row, of_gamma.max(axis=0)) * looseness**2)[: len(self._row_rates)]

@@ -102,9 +102,10 @@ def _switch(model: MultilevelTAR, study: Study) -> External | None:
     codes, levels = study.labels(name)
     used = np.unique(codes[codes >= 0])
     if len(used) != model.regimes:
+        shown = listed(quoted(levels[at]) for at in used)
         raise ModelError(
-            f"The context {quoted(name)} has {len(used)} values ({listed(quoted(levels[at]) for at in used)}) "
-            f"but the model has {model.regimes} regimes; set regimes= (--regimes) or recode the column."
+            f"The context {quoted(name)} has {len(used)} values ({shown}) but the model has "
+            f"{model.regimes} regimes; set regimes= (--regimes) or recode the column."
         )
     if model.hysteresis or model.thresholds != "random":
         raise ModelError(

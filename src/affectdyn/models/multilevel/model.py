@@ -156,8 +156,8 @@ class MultilevelAR:
         progress : bool
             Show a progress bar, where there is a terminal or notebook to show it in.
         """
+        from affectdyn.analysis.multilevel.fitting import fit
         from affectdyn.engines.multilevel.sampler import Settings, some_seed
-        from affectdyn.results.multilevel.fitting import fit
 
         return fit(self, study, Settings(some_seed(seed), chains, draws, warmup, threads), progress)
 

@@ -25,12 +25,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Sampling:
-    """How the draws were made. `warmup` and `thin` count sweeps; `capped` runs stopped unconverged."""
+    """How the draws were made. `warmup` and `thin` count sweeps.
+
+    `stopped` says why an open-ended run ended unconverged: at its "cap", or as "pointless" because a
+    regime lies under the floor.
+    """
 
     seed: int
     warmup: int
     thin: int
-    capped: bool
+    stopped: str | None
     seconds: float
 
 
@@ -84,8 +88,8 @@ class MultilevelFit:
         Cohen's d, a ratio with long tails, is estimated by its median.
         """
         table = _describe(self.posterior.values, level)
-        ratios = np.array(self.posterior.sections) == SIZES
-        table["estimate"][ratios] = np.median(self.posterior.values[..., ratios], axis=(0, 1))
+        for at in np.flatnonzero(np.array(self.posterior.sections) == SIZES):
+            table["estimate"][at] = np.median(self.posterior.values[..., at])
         table |= {"ess": self.convergence.ess, "rhat": self.convergence.rhat}
         return pd.DataFrame(table, index=pd.Index(self.posterior.names, name="parameter"))
 
@@ -125,7 +129,8 @@ class MultilevelFit:
             for k, name in enumerate(posterior.person_names)
         }
         values |= {
-            name: np.sum([values[x] * w for x, w in sums.items()], axis=0) for name, sums in structure.contrasts.items()
+            name: np.sum([values[x] * w for x, w in sums.items()], axis=0)
+            for name, sums in structure.contrasts.items()
         }
         common = {
             x.name: posterior[x.name][:, :: posterior.person_thin, None] for x in structure.having("common")

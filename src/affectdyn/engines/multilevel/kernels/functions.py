@@ -48,10 +48,10 @@ def exp(x: Lanes) -> Lanes:
 @inline
 def _log(x: Lanes) -> Lanes:
     """log(2^n m) = n log 2 + 2 atanh((m - 1) / (m + 1)) with m near 1; NaN unless 0 < x < inf."""
-    biased = bits_of(x * math.sqrt(2)) >> 52
-    m = x * from_bits(to_words(2046 - to_lanes(biased)) << 52)
+    n = to_lanes((bits_of(x * math.sqrt(2)) >> 52) + -1023)
+    m = x * from_bits(to_words(1023 - n) << 52)
     s = (m - 1) / (m + 1)
-    value = (to_lanes(biased) - 1023) * LOG_2 + 2 * s * _polynomial(_ATANH, s * s)
+    value = n * LOG_2 + 2 * s * _polynomial(_ATANH, s * s)
     return where((x > 0) & (x < 1e307), value, math.nan)
 
 

@@ -66,7 +66,11 @@ def _define(function: Any, result: Any, operands: tuple[Any, ...], emit: Callabl
         )
         return result if fits and any(isinstance(kind, VectorType) for kind in given) else None
 
-    typers: dict[int, Any] = {1: lambda a: match(a), 2: lambda a, b: match(a, b), 3: lambda a, b, c: match(a, b, c)}
+    typers: dict[int, Any] = {
+        1: lambda a: match(a),
+        2: lambda a, b: match(a, b),
+        3: lambda a, b, c: match(a, b, c),
+    }
     type_callable(function)(lambda context: typers[len(operands)])
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -2,16 +2,15 @@
 
 from time import perf_counter
 
+from affectdyn.analysis.multilevel.regimes import is_buried
 from affectdyn.data.study import Study
 from affectdyn.engines.multilevel.problem import Problem
-from affectdyn.engines.multilevel.sampler import Settings, sample
-from affectdyn.engines.multilevel.trace import Trace
+from affectdyn.engines.multilevel.sampler import Goal, Run, Settings, sample
 from affectdyn.errors import DataError
 from affectdyn.models.multilevel.equations import build_structure
 from affectdyn.models.multilevel.model import MultilevelAR
 from affectdyn.models.multilevel.observations import observe, select
 from affectdyn.progress import showing_progress
-from affectdyn.results.multilevel.convergence import Convergence
 from affectdyn.results.multilevel.fit import MultilevelFit, Sampling
 from affectdyn.results.multilevel.labels import label
 
@@ -23,11 +22,15 @@ def fit(model: MultilevelAR, study: Study, settings: Settings, progress: bool) -
     data = observe(model, select(model, study))
     structure = build_structure(model, data)
 
-    def shortfall(trace: Trace) -> float:
-        return Convergence.of(label(model, structure, data.traits, trace)).shortfall
+    def as_fit(run: Run) -> MultilevelFit:
+        sampling = Sampling(settings.seed, run.warmup, run.trace.thin, run.stopped, perf_counter() - began)
+        return MultilevelFit(
+            model, data, structure, label(model, structure, data.traits, run.trace), sampling
+        )
 
+    goal = Goal(
+        shortfall=lambda run: as_fit(run).convergence.shortfall,
+        pointless=lambda run: is_buried(as_fit(run)),
+    )
     with showing_progress(progress) as bar:
-        run = sample(Problem(model, structure, data), settings, shortfall, bar)
-    posterior = label(model, structure, data.traits, run.trace)
-    sampling = Sampling(settings.seed, run.warmup, run.trace.thin, run.capped, perf_counter() - began)
-    return MultilevelFit(model, data, structure, posterior, sampling)
+        return as_fit(sample(Problem(model, structure, data), settings, goal, bar))
