@@ -15,6 +15,7 @@ _HOMES = {
     "Study": "data.study",
     "MultilevelAR": "models.multilevel.model",
     "MultilevelTAR": "models.multilevel.model",
+    "MultilevelDiscounting": "models.multilevel.discounting",
     "Normal": "models.multilevel.priors",
     "HalfT": "models.multilevel.priors",
     "AR": "models.series.threshold",

@@ -23,7 +23,8 @@ import affectdyn as ad
 from affectdyn.engines.multilevel.chains import Chains
 from affectdyn.engines.multilevel.problem import Point, Problem
 from affectdyn.models.multilevel.equations import build_structure
-from affectdyn.models.multilevel.observations import GIVEN, observe
+from affectdyn.models.multilevel.observations import observe
+from affectdyn.models.multilevel.runs import GIVEN
 
 TAR, AR = ad.MultilevelTAR, ad.MultilevelAR
 DYAD = ["y", "z"]
@@ -64,6 +65,10 @@ CASES = {
         {},
     ),
     "three regimes of order 2": (TAR("y", regimes=3, order=2, **TIGHT), {"missing": 0.06}),
+    "discounting": (
+        ad.MultilevelDiscounting("y", inputs=["demand", "event"], predictors=["trait"], **TIGHT),
+        {"clip": (-0.7, 9), "missing": 0.4},
+    ),
     "hysteresis": (TAR("y", hysteresis=True, regime_variance=True, prior_scale=0.5), {"missing": 0.3}),
 }
 

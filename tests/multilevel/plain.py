@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from affectdyn.models.multilevel.observations import GIVEN, SCORED, START
+from affectdyn.models.multilevel.runs import GIVEN, SCORED, START
 
 
 def cut_value(cut, value):
@@ -22,17 +22,29 @@ class Series:
         self.upper = {
             each.switch: np.zeros(len(self.level), int) for each in structure.equations if each.switch
         }
+        self.traces = [self.trace(each) for each in structure.traces]
         position = np.arange(len(data.person)) - np.searchsorted(data.person, data.person)
         self.steps = [np.flatnonzero(position == t) for t in range(position.max() + 1)]
 
     def equilibrium(self, equation):
         drift = (self.value[name] * self.data.external[:, q] for q, name in enumerate(equation.drift))
-        return self.value[equation.level] + sum(drift)
+        subtracted = self.structure.parameters[equation.level].role == "nonlinear"
+        return self.value[equation.level] * subtracted + sum(drift)
 
     def read(self, series, rows):
         if series.kind == "ones":
             return np.ones(len(rows))
+        if series.kind == "trace":
+            return self.traces[series.number][rows]
         return (self.deviation if series.kind == "outcome" else self.data.external)[rows, series.number]
+
+    def trace(self, trace):
+        """The sum over the run so far of each input, times the decay to the power of its age."""
+        rows = np.arange(len(self.level))
+        run, age = np.cumsum(1 - self.read(trace.continues, rows)), rows[:, None] - rows
+        decay = 1 / (1 + np.exp(-self.value[trace.logit]))
+        weights = np.where((run[:, None] == run) & (age >= 0), decay[:, None] ** np.abs(age), 0)
+        return weights @ self.read(trace.source, rows)
 
     def cuts(self, switch, rows):
         return [cut_value(cut, {name: x[rows] for name, x in self.value.items()}) for cut in switch.cuts]

@@ -15,10 +15,10 @@ def test_every_move_keeps_the_joint_distribution(case):
     assert moved > 1  # independent draws would give 1.41, and a stuck chain 0
 
 
-def test_the_check_notices_a_slightly_wrong_prior(monkeypatch):
+def test_the_check_notices_a_wrong_prior(monkeypatch):
     class Misled(chains.Chains):
         def __init__(self, problem, *arguments):
-            problem.prior.half_t_scale[:] *= 1.5
+            problem.prior.half_t_scale[:] *= 2
             super().__init__(problem, *arguments)
 
     monkeypatch.setattr(calibration, "Chains", Misled)

@@ -22,9 +22,10 @@ from affectdyn.engines.multilevel.kernels.lanes import LANES
 from affectdyn.engines.multilevel.kernels.randomness import gamma, normal, random_bits, seeded, uniform
 from affectdyn.engines.multilevel.problem import Problem
 from affectdyn.engines.multilevel.replay import Replay
-from affectdyn.models.multilevel import observations
+from affectdyn.models.multilevel import runs
 from affectdyn.models.multilevel.equations import build_structure
-from affectdyn.models.multilevel.observations import GIVEN, observe
+from affectdyn.models.multilevel.observations import observe
+from affectdyn.models.multilevel.runs import GIVEN
 
 
 class Columns(Bundle):
@@ -84,7 +85,7 @@ def test_random_numbers_are_numpys_and_have_their_distributions():
 
 def test_kernels_and_models_agree_on_the_kinds_of_occasion():
     assert [getattr(state, kind) for kind in ("GIVEN", "SCORED", "START")] == [
-        getattr(observations, kind) for kind in ("GIVEN", "SCORED", "START")
+        getattr(runs, kind) for kind in ("GIVEN", "SCORED", "START")
     ]
 
 

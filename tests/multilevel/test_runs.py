@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import affectdyn as ad
 from affectdyn.models.multilevel.externals import External, Externals
-from affectdyn.models.multilevel.observations import GIVEN, LONGEST_GAP, SCORED, START, find_runs, observe
+from affectdyn.models.multilevel.observations import observe
+from affectdyn.models.multilevel.runs import GIVEN, LONGEST_GAP, SCORED, START, find_runs
 
 NONE = Externals((), (), None)
 

@@ -8,6 +8,7 @@ from affectdyn.errors import ModelError
 MODELS = {
     "multilevel-tar": "MultilevelTAR",
     "multilevel-ar": "MultilevelAR",
+    "multilevel-discounting": "MultilevelDiscounting",
     "ar": "AR",
     "tar": "TAR",
     "change-point": "ChangePoint",

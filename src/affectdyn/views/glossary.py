@@ -24,6 +24,10 @@ _MEANINGS = {
     r"beta_delta(\(.*\))?": "beta2 - beta1",
     r"intercept(\d)": r"regime \1's intercept above regime 1's",
     r"(day|week)_(cos|sin)": r"cycle over the \1",
+    r"alpha": "resting level",
+    r"b\(.*\)": "immediate effect of one unit",
+    r"gamma(\(.*\))?": "share left after one trial",
+    r"half_life(\(.*\))?": "in trials",
     r"df": "degrees of freedom of the tails",
     r"innovation_cor.*": "same-occasion correlation",
 }

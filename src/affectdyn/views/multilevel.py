@@ -8,7 +8,6 @@ import numpy as np
 
 from affectdyn import __version__
 from affectdyn.models.catalog import model_name
-from affectdyn.models.multilevel.model import MultilevelTAR
 from affectdyn.models.multilevel.observations import usable_pairs
 from affectdyn.results.multilevel.fit import MultilevelFit
 from affectdyn.results.multilevel.labels import CORRELATIONS, MEANS, OTHERS, SECTIONS
@@ -18,9 +17,14 @@ from affectdyn.text import counted, listed, quoted, visible
 from affectdyn.views.glossary import meaning, question, regime_names
 
 MOST_CORRELATIONS = 10
+_FAMILIES = {
+    "multilevel-tar": "threshold autoregressive (TAR)",
+    "multilevel-ar": "autoregressive (AR)",
+    "multilevel-discounting": "discounting",
+}
 _REMEDIES = {
     "cap": "The sampler stopped at its cap; set draws= (--draws) for a longer run",
-    "pointless": "The sampler stopped early, as no verdict is possible; set draws= (--draws) for a longer run",
+    "pointless": "The sampler stopped early, as no verdict is possible; set draws= (--draws) to go on",
     None: "Ask for more draws, or leave draws out to run until converged",
 }
 
@@ -76,7 +80,7 @@ def _wrapped(text: str, indent: str = "") -> str:
 
 def _heading(fit: MultilevelFit) -> str:
     model, externals = fit.model, fit.data.externals
-    family = "threshold autoregressive (TAR)" if isinstance(model, MultilevelTAR) else "autoregressive (AR)"
+    family = _FAMILIES[model_name(model)]
     preset = ", classic preset" if model.classic else ""
     units = ("persons", "dyads or persons")[len(model.outcomes) == 2]
     lines = [f"Multilevel {family} model{preset}: {len(fit.study.ids):,} {units}"]
@@ -87,9 +91,8 @@ def _heading(fit: MultilevelFit) -> str:
             for end in ("floor", "ceiling")
             if counts[f"{end}_share"]
         ]
-        sizes = ", ".join(
-            [counted(counts["scores"], "score"), f"{counted(counts['pairs'], 'usable pair')}", *piles]
-        )
+        pairs = [] if externals.inputs else [counted(counts["pairs"], "usable pair")]
+        sizes = ", ".join([counted(counts["scores"], "score"), *pairs, *piles])
         lines.append(f"{quoted(name)}: {sizes}. Scores are taken as {fit.data.scales[c].describe()}.")
     if names := regime_names(fit):
         lines.append("Regimes: " + "; ".join(f"{r} = {name}" for r, name in enumerate(names, start=1)) + ".")
@@ -146,14 +149,14 @@ def _same_effect(fit: MultilevelFit, correlation: str) -> bool:
 
 
 def _influence(fit: MultilevelFit) -> str:
-    if len(fit.model.outcomes) == 1:
-        return ""
     terms = [
         term
         for c, each in enumerate(fit.structure.equations)
         for term in each.terms
         if term.series.kind == "outcome" and term.series.number != c
     ]
+    if not terms:
+        return ""
     shares = fit.credible_shares().loc[[term.parameter for term in terms]]
     return f"Share of dyads whose own 95% interval shows an influence\n{table_text(shares)}"
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from affectdyn.arrays import Bools, Floats
-from affectdyn.models.multilevel.observations import SCORED, Observations
+from affectdyn.models.multilevel.observations import Observations
+from affectdyn.models.multilevel.runs import SCORED
 from affectdyn.models.multilevel.structure import ONES, Difference, Series, Structure, Switch
 
 # Where an unknown threshold is tried: quantiles of an external series, and SDs from a person's own mean.

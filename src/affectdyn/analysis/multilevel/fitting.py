@@ -7,15 +7,15 @@ from affectdyn.data.study import Study
 from affectdyn.engines.multilevel.problem import Problem
 from affectdyn.engines.multilevel.sampler import Goal, Run, Settings, sample
 from affectdyn.errors import DataError
+from affectdyn.models.multilevel.base import MultilevelModel
 from affectdyn.models.multilevel.equations import build_structure
-from affectdyn.models.multilevel.model import MultilevelAR
 from affectdyn.models.multilevel.observations import observe, select
 from affectdyn.progress import showing_progress
 from affectdyn.results.multilevel.fit import MultilevelFit, Sampling
 from affectdyn.results.multilevel.labels import label
 
 
-def fit(model: MultilevelAR, study: Study, settings: Settings, progress: bool) -> MultilevelFit:
+def fit(model: MultilevelModel, study: Study, settings: Settings, progress: bool) -> MultilevelFit:
     if not isinstance(study, Study):
         raise DataError(f"fit needs a Study, not a {type(study).__name__}; make one with affectdyn.read.")
     began = perf_counter()

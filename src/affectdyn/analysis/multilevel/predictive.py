@@ -12,7 +12,7 @@ from affectdyn.arrays import Floats
 from affectdyn.data.study import Study
 from affectdyn.engines.multilevel.replay import Replay
 from affectdyn.errors import ModelError
-from affectdyn.models.multilevel.observations import Observations, usable_pairs
+from affectdyn.models.multilevel.observations import FEWEST_PAIRS, Observations, usable_pairs
 from affectdyn.models.scale import Scale
 from affectdyn.results.multilevel.fit import MultilevelFit
 
@@ -42,6 +42,8 @@ def describe(data: Observations, c: int, scale: Scale, scores: Floats) -> dict[s
         found["ceiling share"] = np.mean(scores[known] >= scale.ceiling)
     variance = np.mean(deviation[known] ** 2)
     found |= {"within-person SD": np.sqrt(variance), "skew": np.mean(deviation[known] ** 3) / variance**1.5}
+    if len(pairs) < FEWEST_PAIRS:  # as when only some trials are rated
+        return found
     found["autocorrelation"] = now @ before / np.sqrt((now @ now) * (before @ before))
     # From the chance of leaving a side, so that nights and gaps do not cut runs short.
     for side, (was, stays) in {"below": (before < 0, now < 0), "above": (before > 0, now > 0)}.items():

@@ -8,7 +8,7 @@ import pandas as pd
 from affectdyn.analysis.multilevel.regimes import recorded_scale
 from affectdyn.data.study import Study
 from affectdyn.errors import AffectdynError, ModelError
-from affectdyn.models.multilevel.model import MultilevelAR
+from affectdyn.models.multilevel.base import MultilevelModel
 from affectdyn.results.multilevel.fit import MultilevelFit
 
 _COLUMNS = ["choice", "setting", "parameter", "estimate", "lower", "upper", "p_value", "verdict", "converged"]
@@ -44,7 +44,7 @@ def _alternatives(fit: MultilevelFit) -> Iterator[tuple[str, str, dict[str, obje
     yield "trend", "none" if model.trend else "linear", {"trend": not model.trend}, None
 
 
-def _variant(fit: MultilevelFit, changes: dict, nights: str | None) -> tuple[MultilevelAR, Study] | None:
+def _variant(fit: MultilevelFit, changes: dict, nights: str | None) -> tuple[MultilevelModel, Study] | None:
     """None where it cannot be had: classic priors for three regimes, or a night of unknown length."""
     try:
         return replace(fit.model, **changes), fit.study.with_nights(nights) if nights else fit.study

@@ -10,8 +10,8 @@ from affectdyn.arrays import Floats
 from affectdyn.data.study import Study
 from affectdyn.engines.multilevel.replay import Replay
 from affectdyn.errors import ModelError
+from affectdyn.models.multilevel.base import MultilevelModel
 from affectdyn.models.multilevel.equations import build_structure
-from affectdyn.models.multilevel.model import MultilevelAR
 from affectdyn.models.multilevel.observations import Observations, observe, select
 from affectdyn.models.multilevel.structure import Structure
 from affectdyn.models.scale import Scale
@@ -39,14 +39,14 @@ def record(data: Observations, latent: Floats) -> Floats:
     return np.where(np.isnan(data.scores), np.nan, recorded)
 
 
-def as_study(model: MultilevelAR, data: Observations, scores: Floats) -> Study:
+def as_study(model: MultilevelModel, data: Observations, scores: Floats) -> Study:
     on_grid = np.full((len(data.study.run_start), scores.shape[1]), np.nan)
     on_grid[data.slots] = scores
     return data.study.with_scores(dict(zip(model.outcomes, on_grid.T, strict=True)))
 
 
 def simulate_population(
-    model: MultilevelAR, parameters: Mapping[str, float], design: Study | tuple[int, int], seed: int | None
+    model: MultilevelModel, parameters: Mapping[str, float], design: Study | tuple[int, int], seed: int | None
 ) -> Study:
     rng = np.random.default_rng(seed)
     # Stand-in scores give the equations their rows; the default preset, that every row is modelled.
@@ -61,7 +61,9 @@ def simulate_population(
     return as_study(model, data, record(data, latent))
 
 
-def _with_stand_ins(model: MultilevelAR, design: Study | tuple[int, int], rng: np.random.Generator) -> Study:
+def _with_stand_ins(
+    model: MultilevelModel, design: Study | tuple[int, int], rng: np.random.Generator
+) -> Study:
     if not isinstance(design, Study):
         if min(design) < 1 or np.prod(design, dtype=float) > MOST_OCCASIONS:
             raise ModelError(f"A design of {design} must have from 1 to {MOST_OCCASIONS:,} occasions in all.")
@@ -72,7 +74,7 @@ def _with_stand_ins(model: MultilevelAR, design: Study | tuple[int, int], rng: n
     )
 
 
-def _stated_scale(model: MultilevelAR) -> Scale:
+def _stated_scale(model: MultilevelModel) -> Scale:
     if model.scale is None or model.scores == "exact":
         return Scale()
     low, high = model.scale
@@ -112,7 +114,8 @@ def _draw_persons(
     if sd.min() < 0 or np.linalg.eigvalsh(correlation)[0] < -1e-12:
         raise ModelError("No population has these SDs and correlations; SDs must not be negative.")
 
-    limits = np.array([[limit.get(each.name, 0) for each in effects] for limit in structure.limits])
+    rows = [[limit.get(each.name, 0) for each in effects] for limit in structure.limits]
+    limits = np.reshape(rows, (-1, len(effects)))
     means, unstable = theta[:, : len(effects)].copy(), np.ones(persons, bool)
     for _ in range(MOST_REDRAWS):
         noise = rng.multivariate_normal(np.zeros(len(effects)), correlation, unstable.sum())

@@ -28,6 +28,7 @@ class Surrogates:
     """`observed` and each `draw()` are standardised scores on the rows of `data`."""
 
     def __init__(self, fit: MultilevelFit, even_variance: bool = False) -> None:
+        assert isinstance(fit.model, MultilevelAR)
         # Whatever the fit assumed, the null must know how the scores were really recorded.
         scores = "auto" if fit.model.scores == "exact" else fit.model.scores
         model = replace(

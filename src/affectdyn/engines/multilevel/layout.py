@@ -8,7 +8,8 @@ import numpy as np
 from affectdyn.arrays import Bools, Floats, Ints
 from affectdyn.engines.multilevel.kernels.lanes import LANES
 from affectdyn.engines.multilevel.kernels.state import Sample, Timeline
-from affectdyn.models.multilevel.observations import GIVEN, SCORED, Observations
+from affectdyn.models.multilevel.observations import Observations
+from affectdyn.models.multilevel.runs import GIVEN, SCORED
 
 
 def touching_latent(data: Observations) -> Bools:
@@ -32,7 +33,7 @@ class Layout:
 
     @cached_property
     def rows(self) -> Ints:
-        needed = self.walked.copy()
+        needed = self.walked | bool(self.data.externals.inputs)  # a trace is made of all earlier inputs
         for lag in range(1, self.data.horizon + 1):
             needed |= np.roll(self.walked & (self.data.kind == SCORED), -lag)
         return np.flatnonzero(needed)

@@ -9,7 +9,7 @@ from affectdyn.engines.multilevel.kernels.lanes import LANES
 from affectdyn.engines.multilevel.kernels.state import TOP, Table
 from affectdyn.engines.multilevel.layout import Layout
 from affectdyn.engines.multilevel.tables import Tables
-from affectdyn.models.multilevel.observations import SCORED, START
+from affectdyn.models.multilevel.runs import SCORED, START
 from affectdyn.models.multilevel.structure import ONES, Series, Switch
 
 Lagged = tuple[Series, int]
@@ -29,7 +29,7 @@ def can_table(tables: Tables) -> bool:
     equations, columns = tables.structure.equations, tables.columns
     reweighted = tables.structure.log_df or any(each.drift or each.stretches for each in equations)
     two_gates = any(len({columns[i].gate, columns[j].gate} - {None}) > 1 for i, j in tables.pairs)
-    return not (reweighted or tables.memories or two_gates)
+    return not (reweighted or tables.memories or tables.structure.traces or two_gates)
 
 
 def _pair_sums(tables: Tables, i: int, j: int) -> list[Sum]:

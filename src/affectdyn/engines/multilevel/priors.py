@@ -5,7 +5,7 @@ import numpy as np
 from affectdyn.arrays import Floats
 from affectdyn.engines.multilevel.kernels.state import Prior
 from affectdyn.errors import ModelError
-from affectdyn.models.multilevel.model import MultilevelAR
+from affectdyn.models.multilevel.base import MultilevelModel
 from affectdyn.models.multilevel.priors import HalfT, Normal
 from affectdyn.models.multilevel.structure import Structure
 from affectdyn.models.multilevel.traits import Traits
@@ -15,7 +15,7 @@ CLASSIC_SD = 1e3
 CLASSIC_GAMMA = 1e-3
 
 
-def build_prior(model: MultilevelAR, structure: Structure, traits: Traits) -> tuple[Prior, Floats]:
+def build_prior(model: MultilevelModel, structure: Structure, traits: Traits) -> tuple[Prior, Floats]:
     """The prior, and the Wishart scale: fixed under the classic preset, otherwise where it starts."""
     parameters, size = structure.ordered, len(structure.effects)
     names = [each.name for each in parameters]
@@ -62,14 +62,14 @@ def build_prior(model: MultilevelAR, structure: Structure, traits: Traits) -> tu
     return prior, _classic_psi(model, structure) if model.classic else np.diag(spread**2)
 
 
-def classic_basis(model: MultilevelAR, structure: Structure) -> dict[str, str]:
+def classic_basis(model: MultilevelModel, structure: Structure) -> dict[str, str]:
     """With predictors the paper models (phi1, delta): the contrast that takes each phi2's place."""
     if not (model.classic and model.predictors):
         return {}
     return {next(iter(weights)): name for name, weights in structure.contrasts.items()}
 
 
-def _classic_psi(model: MultilevelAR, structure: Structure) -> Floats:
+def _classic_psi(model: MultilevelModel, structure: Structure) -> Floats:
     """The identity, for the paper's effects in the data's own units."""
     replaced = classic_basis(model, structure)
     rows = [

@@ -23,8 +23,9 @@ from affectdyn.engines.multilevel.layout import Layout, touching_latent
 from affectdyn.engines.multilevel.prefix import build_table, can_table
 from affectdyn.engines.multilevel.priors import build_prior
 from affectdyn.engines.multilevel.tables import Tables
-from affectdyn.models.multilevel.model import MultilevelAR
-from affectdyn.models.multilevel.observations import GIVEN, Observations
+from affectdyn.models.multilevel.base import MultilevelModel
+from affectdyn.models.multilevel.observations import Observations
+from affectdyn.models.multilevel.runs import GIVEN
 from affectdyn.models.multilevel.structure import Structure
 
 
@@ -41,7 +42,9 @@ class Point:
 class Problem:
     """A model and its data, as the kernels take them. With `walk_all` no occasion is tabled."""
 
-    def __init__(self, model: MultilevelAR, structure: Structure, data: Observations, walk_all: bool = False):
+    def __init__(
+        self, model: MultilevelModel, structure: Structure, data: Observations, walk_all: bool = False
+    ):
         self.structure, self.data = structure, data
         self.tables = Tables(structure, data.horizon, data.external.shape[1])
         modelled, touching = data.kind != GIVEN, touching_latent(data)

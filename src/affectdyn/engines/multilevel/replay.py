@@ -8,8 +8,9 @@ from affectdyn.engines.multilevel.kernels.state import Readout
 from affectdyn.engines.multilevel.kernels.sweep import replay
 from affectdyn.engines.multilevel.problem import Problem
 from affectdyn.engines.multilevel.tuning import Tuner
-from affectdyn.models.multilevel.model import MultilevelAR
-from affectdyn.models.multilevel.observations import GIVEN, Observations
+from affectdyn.models.multilevel.base import MultilevelModel
+from affectdyn.models.multilevel.observations import Observations
+from affectdyn.models.multilevel.runs import GIVEN
 from affectdyn.models.multilevel.structure import Gate, Structure
 
 
@@ -20,7 +21,7 @@ class Replay:
     score is its standardised innovation.
     """
 
-    def __init__(self, model: MultilevelAR, structure: Structure, data: Observations) -> None:
+    def __init__(self, model: MultilevelModel, structure: Structure, data: Observations) -> None:
         self.problem = problem = Problem(model, structure, data, walk_all=True)
         self.layout = problem.layout
         start = problem.start(np.random.default_rng(0))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from affectdyn.engines.multilevel.kernels.state import ALWAYS, BOTTOM, NO_EFFECT, TOP, ZERO, Equations
-from affectdyn.models.multilevel.observations import SCORED, START
+from affectdyn.models.multilevel.runs import SCORED, START
 from affectdyn.models.multilevel.structure import ONES, Cut, Gate, Series, Structure, Switch
 
 
@@ -39,7 +39,9 @@ class Tables:
         gates += [gate for each in equations for gate, _ in each.stretches]
         self.switches = list(dict.fromkeys(gate.switch for gate in gates))
         self.memories = [switch for switch in self.switches if switch.hysteresis]
-        self.series_count = self.outcomes + 1 + self.externals + len(self.memories)
+        self.series_count = (
+            self.outcomes + 1 + self.externals + len(self.structure.traces) + len(self.memories)
+        )
         for switch in self.switches:
             for cut in switch.cuts:
                 self._number_cut(switch, cut)
@@ -74,9 +76,14 @@ class Tables:
         return a.kind == b.kind and (a.outcome == b.outcome or self.correlated) and not exclusive
 
     def series_number(self, series: Series) -> int:
-        return {"outcome": 0, "ones": self.outcomes, "external": self.outcomes + 1}[
-            series.kind
-        ] + series.number
+        externals = self.outcomes + 1
+        first = {
+            "outcome": 0,
+            "ones": self.outcomes,
+            "external": externals,
+            "trace": externals + self.externals,
+        }
+        return first[series.kind] + series.number
 
     def _gate_row(self, gate: Gate | None) -> tuple[int, int, int, int]:
         if gate is None:
@@ -113,6 +120,8 @@ class Tables:
         memories = [
             (self.series_number(x.series), *(self.cuts[x, cut] for cut in x.cuts)) for x in self.memories
         ]
+        number = self.series_number
+        traces = [(number(x.source), index[x.logit], number(x.continues)) for x in structure.traces]
         starts = [[index[name] for name in each.start] for each in equations if each.start]
         weights_only = {
             name for each in equations for name in (each.log_sd, *(each.start or ()), *each.couplings)
@@ -123,7 +132,7 @@ class Tables:
             horizon=self.horizon,
             nonlinear=len(structure.having("nonlinear")),
             effects=len(structure.effects),
-            level=[index[each.level] for each in equations],
+            level=[index[None if each.level in linear else each.level] for each in equations],
             drift=[[index[name] for name in each.drift] for each in equations],
             log_sd=[index[each.log_sd] for each in equations],
             correlated=self.correlated,
@@ -143,6 +152,7 @@ class Tables:
             **_fields("column", "series lag gate outcome kind", columns),
             **_fields("pair", "left right", self.pairs),
             **_fields("stretch", "outcome gate log_ratio", stretches),
+            **_fields("trace", "series logit continues", traces),
             **_fields("memory", "series low high", memories),
         )
 

@@ -30,3 +30,11 @@ def innovation_correlation(earlier: Sequence[str], later: Sequence[str], values:
     first, second = ([*(values[name] for name in row), one] for row in (earlier, later))
     squares = sum(x * x for x in first) * sum(x * x for x in second)
     return sum(x * y for x, y in zip(first, second, strict=False)) / np.sqrt(squares)
+
+
+def decay(logit: str, values: Values) -> Floats:
+    return 1 / (1 + np.exp(-values[logit]))
+
+
+def half_life(logit: str, values: Values) -> Floats:
+    return np.log(2) / np.logaddexp(0, -values[logit])

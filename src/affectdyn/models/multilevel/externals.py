@@ -7,8 +7,9 @@ import numpy as np
 from affectdyn.arrays import Floats
 from affectdyn.data.study import Study
 from affectdyn.errors import DataError, ModelError
+from affectdyn.models.linear.trials import check_distinct
+from affectdyn.models.multilevel.base import MultilevelModel
 from affectdyn.models.multilevel.model import TIME_OF_DAY, MultilevelAR, MultilevelTAR
-from affectdyn.models.multilevel.traits import first_redundant
 from affectdyn.text import listed, quoted
 
 
@@ -27,25 +28,27 @@ class External:
 
 @dataclass(frozen=True)
 class Externals:
-    drift: tuple[External, ...]
-    covariates: tuple[External, ...]
-    switch: External | None
+    """`inputs` are those of a discounting model, and last a series that is 0 where a run starts."""
+
+    drift: tuple[External, ...] = ()
+    covariates: tuple[External, ...] = ()
+    switch: External | None = None
+    inputs: tuple[External, ...] = ()
 
     @classmethod
-    def of(cls, model: MultilevelAR, study: Study) -> "Externals":
+    def of(cls, model: MultilevelModel, study: Study) -> "Externals":
         drift = [_standardised("trend", study.elapsed)] if model.trend else []
         drift += [wave for cycle in model.cycles for wave in _waves(study, cycle)]
-        covariates = [_covariate(study, name) for name in model.all_covariates]
+        names = model.all_covariates if isinstance(model, MultilevelAR) else ()
+        covariates = [_covariate(study, name) for name in names]
         if covariates:
-            values = np.nan_to_num(np.column_stack([each.values for each in covariates]))
-            if name := first_redundant(values, model.all_covariates):
-                raise DataError(f"Covariate {quoted(name)} follows exactly from the others; leave it out.")
+            check_distinct(np.nan_to_num(np.column_stack([x.values for x in covariates])), names, "Covariate")
         switch = _switch(model, study) if isinstance(model, MultilevelTAR) else None
         return cls(tuple(drift), tuple(covariates), switch)
 
     @property
     def all(self) -> tuple[External, ...]:
-        return (*self.drift, *self.covariates, *([self.switch] if self.switch else []))
+        return (*self.drift, *self.covariates, *([self.switch] if self.switch else []), *self.inputs)
 
 
 def _standardised(name: str, values: Floats, lag: int = 0) -> External:

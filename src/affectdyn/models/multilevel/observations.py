@@ -1,24 +1,25 @@
 """A study as it enters a multilevel model: which occasions count, and what each score says."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from affectdyn.arrays import Bools, Floats, Ints
 from affectdyn.data.study import Study
 from affectdyn.errors import DataError
-from affectdyn.models.multilevel.externals import Externals
-from affectdyn.models.multilevel.model import TIME_OF_DAY, MultilevelAR, MultilevelTAR
+from affectdyn.models.multilevel.base import MultilevelModel
+from affectdyn.models.multilevel.discounting import MultilevelDiscounting
+from affectdyn.models.multilevel.externals import External, Externals
+from affectdyn.models.multilevel.model import MultilevelAR
+from affectdyn.models.multilevel.runs import GIVEN, SCORED, find_runs
 from affectdyn.models.multilevel.traits import Traits, encode_traits, with_known_traits
 from affectdyn.models.scale import Scale
 from affectdyn.text import counted, listed, quoted
 
-# An occasion only serves as the past, or is predicted from the past, or opens a run.
-GIVEN, SCORED, START = 0, 1, 2
 FEWEST_PERSONS = 5
 FEWEST_PAIRS = 20
-LONGEST_GAP = 12
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ class Observations:
     def bounds(self) -> tuple[Floats, Floats]:
         """The limits of each latent score, standardised."""
         lower, upper = zip(*map(Scale.bounds, self.scales, self.scores.T), strict=True)
-        return self.standardise(np.column_stack(lower)), self.standardise(np.column_stack(upper))
+        unrated = np.isnan(self.scores) & (self.kind == GIVEN)[:, None]  # no equation reads these
+        lowest, highest = (np.where(unrated, 0, self.standardise(np.column_stack(x))) for x in (lower, upper))
+        return lowest, highest
 
     @cached_property
     def external(self) -> Floats:
@@ -77,15 +80,10 @@ def usable_pairs(data: Observations, c: int) -> Bools:
     return known & np.roll(known, 1) & (data.kind == SCORED)
 
 
-def used_columns(model: MultilevelAR) -> list[str]:
-    switch = model.threshold_variable if isinstance(model, MultilevelTAR) else None
-    columns = [*model.outcomes, *model.predictors, *model.all_covariates, switch]
-    return [name for name in columns if name and name != TIME_OF_DAY]
-
-
-def select(model: MultilevelAR, study: Study) -> Study:
+def select(model: MultilevelModel, study: Study) -> Study:
     """The columns and persons that `model` can use."""
-    study = with_known_traits(study.keep(used_columns(model)).for_outcomes(model.outcomes), model.predictors)
+    columns = [*model.outcomes, *model.predictors, *model.time_varying]
+    study = with_known_traits(study.keep(columns).for_outcomes(model.outcomes), model.predictors)
     if len(study.ids) < FEWEST_PERSONS:
         raise DataError(
             f"Column {quoted(model.outcomes[0])} has usable scores of {counted(len(study.ids), 'person')} "
@@ -96,7 +94,7 @@ def select(model: MultilevelAR, study: Study) -> Study:
     return study
 
 
-def observe(model: MultilevelAR, study: Study) -> Observations:
+def observe(model: MultilevelModel, study: Study) -> Observations:
     """Arrange a study that `select` has passed."""
     traits = encode_traits(study, model.predictors)
     if len(study.ids) < len(traits.names) + FEWEST_PERSONS - 1:
@@ -107,23 +105,39 @@ def observe(model: MultilevelAR, study: Study) -> Observations:
     scales = tuple(_scale(model, name, values) for name, values in zip(model.outcomes, scores.T, strict=True))
     origin, unit = np.nanmean(scores, axis=0), np.nanstd(scores, axis=0)
     notes = [] if model.classic else _thin_constant_persons(model, study, scores, scales)
-    externals = Externals.of(model, study)
-    horizon = horizon_of(model, externals)
-    conditioned = model.classic and all(scale.kind == "exact" for scale in scales)
-    slots, kind, gaps = find_runs(study, ~np.isnan(scores), externals, horizon, conditioned)
+    arrange = _as_trials if isinstance(model, MultilevelDiscounting) else _as_runs
+    externals, horizon, slots, kind, more = arrange(model, study, ~np.isnan(scores), scales)
     data = Observations(
-        study, traits, externals, scales, horizon, slots, kind, scores[slots], origin, unit, (*notes, *gaps)
+        study, traits, externals, scales, horizon, slots, kind, scores[slots], origin, unit, (*notes, *more)
     )
-    _check_pairs(model, data)
+    if isinstance(model, MultilevelAR):
+        _check_pairs(model, data)
     return data
 
 
-def horizon_of(model: MultilevelAR, externals: Externals) -> int:
-    delay = model.delay or 0 if isinstance(model, MultilevelTAR) else 0
-    return max(*model.orders, delay, *(each.lag for each in externals.all))
+Arrangement = tuple[Externals, int, Ints, Ints, list[str]]
 
 
-def _scale(model: MultilevelAR, name: str, values: Floats) -> Scale:
+def _as_runs(model: Any, study: Study, known: Bools, scales: tuple[Scale, ...]) -> Arrangement:
+    externals, delay = Externals.of(model, study), getattr(model, "delay", None) or 0
+    horizon = max(*model.orders, delay, *(each.lag for each in externals.all))
+    conditioned = model.classic and all(scale.kind == "exact" for scale in scales)
+    return externals, horizon, *find_runs(study, known, externals, horizon, conditioned)
+
+
+def _as_trials(model: Any, study: Study, known: Bools, scales: tuple[Scale, ...]) -> Arrangement:
+    """Every trial is a row, since its inputs linger, but only the rated ones are scored."""
+    slots, values, run_start, notes = model.trials(study)
+    inputs = []
+    for name, column in [*zip(model.inputs, values.T, strict=True), ("continues", 1.0 - run_start)]:
+        on_grid, unit = np.zeros(len(known)), float(column.std()) if len(inputs) < len(model.inputs) else 1.0
+        on_grid[slots] = column / unit
+        inputs.append(External(name, on_grid, unit=unit))
+    kind = np.where(known[slots].any(axis=1), SCORED, GIVEN)
+    return replace(Externals.of(model, study), inputs=tuple(inputs)), 1, slots, kind, notes
+
+
+def _scale(model: MultilevelModel, name: str, values: Floats) -> Scale:
     lowest, highest = np.nanmin(values), np.nanmax(values)
     if not ((values > lowest) & (values < highest)).any():
         held = (
@@ -132,7 +146,7 @@ def _scale(model: MultilevelAR, name: str, values: Floats) -> Scale:
             else f"only the values {lowest:g} and {highest:g}"
         )
         raise DataError(
-            f"Column {quoted(name)} holds {held}; inertia needs a score with at least three levels."
+            f"Column {quoted(name)} holds {held}; a model needs a score with at least three levels."
         )
     return Scale.of(
         values, "exact" if model.classic and model.scores == "auto" else model.scores, model.scale, name
@@ -140,7 +154,7 @@ def _scale(model: MultilevelAR, name: str, values: Floats) -> Scale:
 
 
 def _thin_constant_persons(
-    model: MultilevelAR, study: Study, scores: Floats, scales: tuple[Scale, ...]
+    model: MultilevelModel, study: Study, scores: Floats, scales: tuple[Scale, ...]
 ) -> list[str]:
     """Blank all but the first of a person's identical exact scores, whose SD would otherwise run to zero."""
     notes, first, lengths = [], study.offsets[:-1], np.diff(study.offsets)
@@ -161,49 +175,7 @@ def _thin_constant_persons(
     return notes
 
 
-def _since(flags: Bools) -> Ints:
-    """For each slot, how many slots ago a flag was last set."""
-    at = np.arange(len(flags))
-    return at - np.maximum.accumulate(np.where(flags, at, -len(flags)))
-
-
-def find_runs(
-    study: Study, known: Bools, externals: Externals, horizon: int, conditioned: bool
-) -> tuple[Ints, Ints, list[str]]:
-    """The slots that enter the model, their kinds, and notes on runs that had to be broken.
-
-    Missing scores inside a run are latent. At its ends they say nothing, and are left off.
-    """
-    answered, breaks, notes = np.asarray(known.any(axis=1)), study.run_start.copy(), []
-    position = _since(study.run_start)
-    for each in externals.all:
-        lost = np.roll(np.isnan(each.values), each.lag) & (position >= max(each.lag, 1))
-        if count := int((lost & answered & np.roll(answered, 1)).sum()):
-            notes.append(
-                f"{counted(count, 'score')} started a new run because {quoted(each.name)} was missing."
-            )
-        breaks |= lost
-    gap = np.roll(_since(answered), 1)
-    long_gap = answered & (gap > LONGEST_GAP) & (gap < _since(breaks))
-    if long_gap.any():
-        notes.append(
-            f"{counted(int(long_gap.sum()), 'gap')} of over {LONGEST_GAP} occasions started a new run."
-        )
-    breaks |= long_gap
-
-    opens = answered
-    if conditioned:
-        complete = np.minimum(_since(~np.asarray(known.all(axis=1))), _since(breaks) + 1) >= horizon
-        opens = np.roll(complete, 1 - horizon)
-    begun = _since(opens) <= _since(breaks)
-    unfinished = (_since(answered[::-1]) <= _since(np.roll(breaks, -1)[::-1]))[::-1]
-    kept = begun & unfinished
-    slots = np.flatnonzero(kept)
-    first = (breaks | ~np.roll(kept, 1))[slots]
-    return slots, np.where(_since(first) >= horizon, SCORED, GIVEN if conditioned else START), notes
-
-
-def _check_pairs(model: MultilevelAR, data: Observations) -> None:
+def _check_pairs(model: MultilevelModel, data: Observations) -> None:
     for c, name in enumerate(model.outcomes):
         if (pairs := int(usable_pairs(data, c).sum())) < FEWEST_PAIRS:
             raise DataError(

@@ -19,7 +19,7 @@ class Normal:
             raise ModelError(f"The prior {self} needs a finite mean and a positive SD.")
 
     def __str__(self) -> str:
-        return f"normal({self.mean}, {self.sd})"
+        return f"normal({float(self.mean)}, {float(self.sd)})"
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class HalfT:
             raise ModelError(f"The prior {self} needs a positive scale.")
 
     def __str__(self) -> str:
-        return f"half_t({self.scale})"
+        return f"half_t({float(self.scale)})"
 
 
 def as_prior(prior: Normal | HalfT | str) -> Normal | HalfT:

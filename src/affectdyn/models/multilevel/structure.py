@@ -36,13 +36,21 @@ class Parameter:
 
 
 class Series(NamedTuple):
-    """An outcome's deviation from its equilibrium, an external series, or a series of ones."""
+    """An outcome's deviation from its equilibrium, an external series, a `Trace`, or ones."""
 
-    kind: Literal["outcome", "external", "ones"]
+    kind: Literal["outcome", "external", "trace", "ones"]
     number: int = 0
 
 
 ONES = Series("ones")
+
+
+class Trace(NamedTuple):
+    """s[t] = source[t] + decay continues[t] s[t - 1], where `logit` names the decay's logit."""
+
+    source: Series
+    logit: str
+    continues: Series
 
 
 @dataclass(frozen=True)
@@ -109,7 +117,7 @@ class Equation:
     """One outcome's equation. The fields that are strings name parameters."""
 
     prefix: str  # of the names of its parameters
-    level: str
+    level: str  # subtracted from the score, unless it is a linear parameter with a term of its own
     log_sd: str
     terms: list[Term] = field(default_factory=list)
     drift: list[str] = field(default_factory=list)  # slopes of the equilibrium on the first external series
@@ -137,6 +145,7 @@ class Structure:
 
     parameters: dict[str, Parameter] = field(default_factory=dict)
     equations: list[Equation] = field(default_factory=list)
+    traces: list[Trace] = field(default_factory=list)
     limits: list[dict[str, float]] = field(default_factory=list)
     contrasts: dict[str, dict[str, float]] = field(default_factory=dict)
     member_differences: dict[str, dict[str, float]] = field(default_factory=dict)

@@ -8,6 +8,7 @@ import numpy as np
 from affectdyn.arrays import Floats
 from affectdyn.data.study import Study
 from affectdyn.errors import DataError
+from affectdyn.models.linear.trials import check_distinct
 from affectdyn.text import listed, quoted
 
 MOST_LEVELS = 12
@@ -50,15 +51,6 @@ def encode_traits(study: Study, predictors: Sequence[str]) -> Traits:
     values = np.array(list(columns.values())).reshape(len(columns), len(study.ids)).T
     mean, unit = values.mean(axis=0), values.std(axis=0)
     matrix = np.column_stack([np.ones(len(values)), (values - mean) / unit])
-    if len(values) > len(columns) and (extra := first_redundant(matrix[:, 1:], list(columns))):
-        raise DataError(f"Predictor {quoted(extra)} follows exactly from the ones before it; leave it out.")
+    if len(values) > len(columns):  # else there are too few persons, which is the better message
+        check_distinct(values, list(columns), "Predictor")
     return Traits(tuple(columns), matrix, mean, unit)
-
-
-def first_redundant(columns: Floats, names: Sequence[str]) -> str | None:
-    """The first of these standardised columns that is a linear combination of those before it."""
-    products = columns.T @ columns / len(columns)
-    for count in range(2, len(names) + 1):
-        if np.linalg.eigvalsh(products[:count, :count])[0] < 1e-9:
-            return names[count - 1]
-    return None

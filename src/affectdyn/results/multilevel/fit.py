@@ -12,7 +12,7 @@ from affectdyn.arrays import Floats
 from affectdyn.data.study import Study
 from affectdyn.engines.multilevel.diagnostics import ess_and_rhat
 from affectdyn.errors import ModelError
-from affectdyn.models.multilevel.model import MultilevelAR
+from affectdyn.models.multilevel.base import MultilevelModel
 from affectdyn.models.multilevel.observations import Observations
 from affectdyn.models.multilevel.structure import Structure
 from affectdyn.results.multilevel.convergence import Convergence
@@ -42,7 +42,7 @@ class Sampling:
 class MultilevelFit:
     """Posterior draws, with the model and the data that they belong to. `print(fit)` gives a summary."""
 
-    model: MultilevelAR
+    model: MultilevelModel
     data: Observations
     structure: Structure
     posterior: Posterior
@@ -170,7 +170,7 @@ class MultilevelFit:
             Another of `verdicts()`, such as ``"delta~neuroticism"``, ``"wife.delta"`` or ``"beta_delta"``.
         """
         if self.model.n_regimes == 1:
-            raise ModelError("MultilevelAR has one inertia in every state; fit MultilevelTAR for a verdict.")
+            raise ModelError(f"{type(self.model).__name__} has no regimes; fit MultilevelTAR for a verdict.")
         verdicts = self.verdicts()
         if of not in verdicts:
             raise ModelError(f"There is no verdict on {of!r}; choose one of {', '.join(verdicts)}.")

@@ -8,7 +8,7 @@ import numpy as np
 from affectdyn.arrays import Floats
 from affectdyn.engines.multilevel.priors import classic_basis
 from affectdyn.engines.multilevel.trace import Trace
-from affectdyn.models.multilevel.model import MultilevelAR
+from affectdyn.models.multilevel.base import MultilevelModel
 from affectdyn.models.multilevel.structure import Structure
 from affectdyn.models.multilevel.traits import Traits
 
@@ -49,7 +49,7 @@ def reporting_order(structure: Structure) -> list[str]:
     return sorted(effects, key=lambda name: plain.index(structure.plain(name)))
 
 
-def label(model: MultilevelAR, structure: Structure, traits: Traits, trace: Trace) -> Posterior:
+def label(model: MultilevelModel, structure: Structure, traits: Traits, trace: Trace) -> Posterior:
     effects, order = structure.effects, reporting_order(structure)
     unit, origin = (np.array([getattr(each, what) for each in effects]) for what in ("unit", "origin"))
     # Every reported effect is a weighted sum of the sampler's, a row of `weights`.

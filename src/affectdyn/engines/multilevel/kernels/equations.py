@@ -94,6 +94,12 @@ def load_block(chain: Chain, theta: Any, block: int) -> tuple[int, int]:
     for x in range(len(timeline.external[0])):
         for t in range(eq.horizon, length):
             series[t, eq.outcomes + 1 + x] = timeline.external[first + t, x]
+    for f in range(len(eq.trace_series)):
+        own, source = eq.outcomes + 1 + len(timeline.external[0]) + f, eq.trace_series[f]
+        decay, trace = 1 / (1 + exp(-theta[eq.trace_logit[f]])), 0.0
+        for t in range(eq.horizon, length):
+            trace = series[t, source] + decay * series[t, eq.trace_continues[f]] * trace
+            series[t, own] = trace
     if len(eq.memory_series):
         for t in range(eq.horizon, length):
             remember(chain, first + t, t)

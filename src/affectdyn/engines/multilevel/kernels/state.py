@@ -18,7 +18,7 @@ from affectdyn.engines.multilevel.kernels.bundle import (
 )
 from affectdyn.engines.multilevel.kernels.randomness import Random
 
-# Kinds of occasion: those of `models.multilevel.observations`, repeated where the kernels' cache sees them.
+# Kinds of occasion: those of `models.multilevel.runs`, repeated where the kernels' cache sees them.
 GIVEN, SCORED, START = 0, 1, 2
 # Cuts that every model has, and the gate between the last two, which is always open.
 ZERO, BOTTOM, TOP = 0, 1, 2
@@ -34,7 +34,7 @@ class Equations(Bundle):
     """A model as tables. Entries that name a parameter are indices into `theta`.
 
     The series that terms read are: each outcome's deviation from its equilibrium, a series of ones,
-    the external series (drift terms first), and the remembered states of hysteresis.
+    the external series (drift terms first), the fading traces, and the remembered states of hysteresis.
     """
 
     outcomes: int
@@ -78,6 +78,10 @@ class Equations(Bundle):
     memory_series: Ints1
     memory_low: Ints1
     memory_high: Ints1
+    # trace[t] = series[t] + logistic(theta[logit]) continues[t] trace[t - 1]
+    trace_series: Ints1
+    trace_logit: Ints1
+    trace_continues: Ints1
     limits: Floats2  # a person is stable if limits @ linear effects < 1
     moves_moments: Ints1  # for each parameter, whether the cross-products depend on it
 
