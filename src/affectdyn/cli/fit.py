@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from affectdyn.cli.discounting import GamblingOptions, InputOptions
 from affectdyn.cli.multilevel import MultilevelOptions, SamplingOptions, as_keywords
 from affectdyn.cli.reading import ReadOptions
 from affectdyn.cli.series import SeriesOptions, Specification
@@ -22,8 +23,9 @@ class AnyModel(Specification):
     Parameters
     ----------
     model
-        multilevel-tar (the default) or multilevel-ar for a whole sample; for each person or dyad apart: ar,
-        tar, hysteretic-tar, star, tarma, change-point, markov-switching-ar, vector-tar or tarsc.
+        For a whole sample: multilevel-tar (the default), multilevel-ar or multilevel-discounting. For each
+        person or dyad apart: ar, tar, hysteretic-tar, star, tarma, change-point, markov-switching-ar,
+        vector-tar, tarsc, discounting, var or varmax.
     """
 
     model: str = "multilevel-tar"
@@ -66,6 +68,8 @@ def fit(
     multilevel: MultilevelOptions | None = None,
     sampling: SamplingOptions | None = None,
     series: SeriesOptions | None = None,
+    inputs: InputOptions | None = None,
+    gambling: GamblingOptions | None = None,
 ) -> None:
     """Fit a model to a data file; by default, ask whether inertia depends on the state.
 
@@ -85,10 +89,11 @@ def fit(
         Add delta under other score treatments, priors, night rules and trends (multilevel-tar).
     """
     name = specification.model
-    model = build_model(given(specification, multilevel, series))
+    model = build_model(given(specification, multilevel, series, inputs))
     if save and save.exists() and save.samefile(file):
         raise StorageError(f"Saving to {save} would overwrite the data; choose another name.")
     study = (reading or ReadOptions()).study(file)
+    study = gambling.added_to(study) if gambling else study
     if name.startswith("multilevel"):
         result = model.fit(study, seed=seed, **given(sampling))
     else:

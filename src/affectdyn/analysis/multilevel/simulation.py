@@ -1,8 +1,8 @@
 """Studies simulated from a multilevel model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -49,16 +49,23 @@ def simulate_population(
     model: MultilevelModel, parameters: Mapping[str, float], design: Study | tuple[int, int], seed: int | None
 ) -> Study:
     rng = np.random.default_rng(seed)
-    # Stand-in scores give the equations their rows; the default preset, that every row is modelled.
-    plain = replace(model, preset="default", priors={}, prior_scale=1.0, scores="exact", scale=None)
-    data = observe(plain, select(plain, _with_stand_ins(model, design, rng)))
-    data = replace(data, scales=(_stated_scale(model),) * len(model.outcomes))
-    structure = build_structure(plain, data)
+    plain, data, structure = stand_in(model, design, rng)
     theta = _draw_persons(structure, data, dict(parameters), rng)
     latent = Replay(plain, structure, data).scores(
         theta, draw_innovations(structure, theta, len(data.kind), rng)
     )
     return as_study(model, data, record(data, latent))
+
+
+def stand_in(
+    model: MultilevelModel, design: Study | tuple[int, int], rng: np.random.Generator
+) -> tuple[MultilevelModel, Observations, Structure]:
+    """The model's equations on a design, before there are any scores."""
+    # Stand-in scores give the equations their rows; the default preset, that every row is modelled.
+    plain = replace(model, preset="default", priors={}, prior_scale=1.0, scores="exact", scale=None)
+    data = observe(plain, select(plain, _with_stand_ins(model, design, rng)))
+    data = replace(data, scales=(_stated_scale(model),) * len(model.outcomes))
+    return plain, data, build_structure(plain, data)
 
 
 def _with_stand_ins(
@@ -88,12 +95,12 @@ def _draw_persons(
 ) -> Floats:
     """`theta` for persons from the stated population, redrawing those whose process would explode."""
     effects, persons = structure.effects, len(data.study.ids)
-    _restate(structure, stated)
-    needed = [each.name for each in structure.having("nonlinear", "linear") if each.name not in stated]
-    if needed or (structure.log_df and structure.log_df not in stated):
-        raise ModelError(
-            f"Simulating needs a value for {', '.join(needed or ['df']).replace('log_sigma', 'sigma')}."
-        )
+    restate(structure, stated)
+    optional = {name for each in structure.equations for name in (*(each.start or ()), *each.couplings)}
+    unknowns = [each.name for each in structure.having("nonlinear", "linear", "common")]
+    if needed := ", ".join(name for name in unknowns if name not in {*stated, *optional}):
+        plain = needed.replace("log_sigma", "sigma").replace("log_df", "df")
+        raise ModelError(f"Simulating needs a value for {plain}.")
     theta = np.tile(
         [
             x.standardised(stated.pop(x.name))
@@ -107,9 +114,10 @@ def _draw_persons(
         slopes = [stated.pop(f"{each.name}~{trait}", 0) / each.unit for each in effects]
         theta[:, : len(effects)] += np.outer(data.traits.matrix[:, p + 1] * data.traits.unit[p], slopes)
     sd = np.array([stated.pop(f"sd({each.name})", 0) / each.unit for each in effects])
-    correlation = np.eye(len(effects))
-    for (k, a), (m, b) in combinations(enumerate(each.name for each in effects), 2):
-        correlation[k, m] = correlation[m, k] = stated.pop(f"cor({a},{b})", stated.pop(f"cor({b},{a})", 0))
+    names = [each.name for each in effects]
+    correlation = correlations(names, stated)
+    for a, b in permutations(names, 2):
+        stated.pop(f"cor({a},{b})", None)
     _refuse_the_rest(structure, stated)
     if sd.min() < 0 or np.linalg.eigvalsh(correlation)[0] < -1e-12:
         raise ModelError("No population has these SDs and correlations; SDs must not be negative.")
@@ -126,7 +134,14 @@ def _draw_persons(
     raise ModelError("These inertias make the process explode; keep them between -1 and 1.")
 
 
-def _restate(structure: Structure, stated: dict[str, float]) -> None:
+def correlations(names: Sequence[str], stated: Mapping[str, float]) -> Floats:
+    matrix = np.eye(len(names))
+    for (k, a), (m, b) in combinations(enumerate(names), 2):
+        matrix[k, m] = matrix[m, k] = stated.get(f"cor({a},{b})", stated.get(f"cor({b},{a})", 0))
+    return matrix
+
+
+def restate(structure: Structure, stated: dict[str, float]) -> None:
     """Accept sigma, df and a dyad's innovation correlation in place of their technical forms."""
     for name in structure.derived:
         if name not in stated:

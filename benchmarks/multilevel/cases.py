@@ -1,0 +1,82 @@
+"""Simulated studies on which the default models are compared with NumPyro. Only NumPy is needed.
+
+Each is a dict of (person, occasion) arrays. Inertias are far from 1, so the stability limits of the
+default prior, which NumPyro's models leave out, play no part.
+"""
+
+import numpy as np
+
+PERSONS, OCCASIONS = 50, 60
+TRAIT = np.linspace(-2, 2, PERSONS)
+
+
+def _series(rng, step):
+    level, sigma = rng.normal(15, 2, PERSONS), 2 * np.exp(rng.normal(0, 0.2, PERSONS))
+    low, high = rng.normal([[0.2], [0.45]], 0.1, (2, PERSONS))
+    path = [sigma * rng.normal(size=PERSONS)]
+    for t in range(1, OCCASIONS):
+        path.append(step(t, path[-1], low, high, sigma * rng.normal(size=PERSONS)))
+    return level[:, None] + np.array(path).T
+
+
+def censored():
+    y = _series(np.random.default_rng(1), lambda t, d, low, high, e: np.where(d < 0, low, high) * d + e)
+    return {"y": np.maximum(y, 13.5)}
+
+
+def events():
+    rng = np.random.default_rng(2)
+    x, own = 1.0 * (rng.random((PERSONS, OCCASIONS)) < 0.3), rng.normal(0, 0.4, (2, PERSONS))
+
+    def step(t, d, low, high, e):
+        return (
+            np.where(
+                d < 0, low * d + (0.5 + own[0]) * x[:, t], high * d + (1.5 + 0.4 * TRAIT + own[1]) * x[:, t]
+            )
+            + e
+        )
+
+    return {"y": _series(rng, step), "x": x, "trait": TRAIT}
+
+
+def external():
+    rng = np.random.default_rng(3)
+    x, tau = rng.integers(1, 8, (PERSONS, OCCASIONS)).astype(float), rng.normal(4.2, 0.8, PERSONS)
+
+    def step(t, d, low, high, e):
+        return np.where(x[:, t - 1] < tau, low * d + e, 1.5 + high * d + 1.3 * e)
+
+    return {"y": _series(rng, step), "x": x}
+
+
+def discounting():
+    rng = np.random.default_rng(4)
+    x = rng.normal(size=(3, PERSONS, 150))
+    decay, trace = 1 / (1 + np.exp(-rng.normal(0.4 + 0.2 * TRAIT, 0.6))), np.zeros(PERSONS)
+    y, weights = np.empty((PERSONS, 150)), rng.normal([[4], [3], [6]], 1.5, (3, PERSONS))
+    for t in range(150):
+        trace = decay * trace + (weights * x[..., t]).sum(axis=0)
+        y[:, t] = trace
+    y += rng.normal(50, 10, (PERSONS, 1)) + 10 * np.exp(rng.normal(0, 0.3, (PERSONS, 1))) * rng.normal(
+        size=y.shape
+    )
+    y[:, np.arange(150) % 3 < 2] = np.nan
+    return {"y": y, "cr": x[0], "ev": x[1], "rpe": x[2], "trait": TRAIT}
+
+
+CASES = {each.__name__: each for each in (censored, events, external, discounting)}
+# The same models in affectdyn: the class, and its keywords.
+MODELS = {
+    "censored": ("MultilevelTAR", {}),
+    "events": ("MultilevelTAR", {"regime_covariates": ["x"], "predictors": ["trait"]}),
+    "external": ("MultilevelTAR", {"threshold_variable": "x", "intercepts": True, "regime_variance": True}),
+    "discounting": ("MultilevelDiscounting", {"inputs": ["cr", "ev", "rpe"], "predictors": ["trait"]}),
+}
+
+
+def in_affectdyn(name):
+    import affectdyn as ad
+
+    columns, (kind, keywords) = CASES[name](), MODELS[name]
+    traits = {"trait": columns.pop("trait")} if "trait" in columns else None
+    return getattr(ad, kind)("y", **keywords), ad.Study.from_arrays(columns, traits=traits)
