@@ -33,7 +33,7 @@ def estimate(likelihood: Likelihood, also: Floats | None = None, tolerance: floa
     search, each = Search(likelihood, ROUGH), starts.shape[1]
     source = np.repeat(np.arange(count), each)
     starts = search.with_best_weights(starts.reshape(len(source), -1), source)
-    best = search.climb(starts, source).best_of(each)
+    best = search.climb(starts, source, group=each)
     if tolerance < ROUGH:
         best = Search(likelihood, tolerance).climb(best.values, np.arange(count))
     return best._replace(values=model.ordered(best.values)) if isinstance(model, Discounting) else best
@@ -71,4 +71,4 @@ def profile(likelihood: Likelihood, values: Floats, place: int, points: Floats) 
             bounds[int(place == slow), :, fast + slow - place] = held
     source = np.zeros(len(starts), dtype=int)
     starts = search.with_best_weights(starts.clip(*bounds), source)
-    return search.climb(starts, source, bounds).best_of(len(origins)).deviance
+    return search.climb(starts, source, bounds, len(origins)).deviance

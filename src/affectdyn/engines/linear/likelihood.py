@@ -103,7 +103,7 @@ class Likelihood:
             filtered = self.filter(self.nudged(values[part]), source[part])
             errors, variances = (each.reshape(self.design.scored.size, -1, size + 1) for each in filtered[:2])
             accumulate(errors, variances, scored, *(each[part] for each in found))
-        broken = ~np.isfinite(found.deviance + found.curvature.sum(axis=(1, 2)))
+        broken = ~(np.isfinite(found.deviance) & np.isfinite(found.curvature).all(axis=(1, 2)))
         if len(self.model.outcomes) > 2:
             broken |= np.linalg.eigvalsh(self.model.layout.take(values, "cor"))[:, 0] <= -1
         found.deviance[broken], found.gradient[broken], found.curvature[broken] = np.inf, 0.0, 0.0

@@ -12,6 +12,9 @@ from affectdyn.models.linear.layout import LIMIT, spectral_radius
 
 MOST_STEPS = 300
 TOLERANCE = 1e-9
+# After so many steps a start is given up if its deviance trails by this much, plus this much a score.
+# Not so at rest, where narrow peaks near the unit circle are reached late and can be the highest.
+PATIENCE, HOPELESS = 6, (30.0, 0.1)
 # Once a step gains less deviance than this, secant updates learn the true curvature, where scoring crawls.
 NEARBY = 0.1
 # A residual SD this far below the outcome's own is an exact fit.
@@ -22,11 +25,6 @@ class Optima(NamedTuple):
     values: Floats
     deviance: Floats
     converged: Bools
-
-    def best_of(self, group: int) -> "Optima":
-        """The best of every `group` in a row."""
-        best = self.deviance.reshape(-1, group).argmin(axis=1) + np.arange(0, len(self.deviance), group)
-        return Optima(*(part[best] for part in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,15 +56,31 @@ class Search:
 
     def confined(self, values: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
         """`values` within the bounds and with all roots pulled in to the limit, and the radii before that."""
-        values, layout = values.clip(lower, upper), self.likelihood.model.layout
-        radii = np.empty((len(values), len(self.curved)))
+        values, radii = values.clip(lower, upper), np.empty((len(values), len(self.curved)))
         for i, block in enumerate(self.curved):
             radii[:, i] = self.radius(values, block)
             if radii[:, i].max() > LIMIT:
-                powers = np.arange(1, layout.blocks[block].shape[1] + 1)[:, None, None]
-                factor = (LIMIT / np.maximum(radii[:, i], LIMIT))[:, None, None, None, None] ** powers
-                layout.put(values, block, factor * layout.take(values, block))
-        return values.clip(lower, upper), radii
+                values = self._pulled_in(values, block, LIMIT / np.maximum(radii[:, i], LIMIT), lower, upper)
+        return values, radii
+
+    def _pulled_in(self, values: Floats, block: str, factor: Floats, lower: Floats, upper: Floats) -> Floats:
+        layout = self.likelihood.model.layout
+        powers = np.arange(1, layout.blocks[block].shape[1] + 1)[:, None, None]
+
+        def scaled(factor: Floats) -> Floats:
+            found = values.copy()
+            layout.put(found, block, factor[:, None, None, None, None] ** powers * layout.take(values, block))
+            return found
+
+        if (lower[..., layout.among(block)] > 0).any():
+            # An entry that a profile holds cannot shrink, so bisection finds how far the rest must.
+            low, high = np.where(factor < 1, 0.0, 1.0), factor
+            for _ in range(16):
+                middle = (low + high) / 2
+                stable = self.radius(scaled(middle).clip(lower, upper), block) <= LIMIT
+                low, high = np.where(stable, middle, low), np.where(stable, high, middle)
+            factor = low
+        return scaled(factor).clip(lower, upper)
 
     def with_best_weights(self, values: Floats, source: Ints) -> Floats:
         """`values` with `alpha` and the input weights at their optimum, which one undamped step finds."""
@@ -79,13 +93,16 @@ class Search:
         values[:, linear] += step * self.likelihood.units[linear]
         return values
 
-    def climb(self, starts: Floats, source: Ints, bounds: Floats | None = None) -> Optima:
-        """The local optimum from each start. ``bounds[end, start, parameter]`` may narrow the model's."""
+    def climb(self, starts: Floats, source: Ints, bounds: Floats | None = None, group: int = 1) -> Optima:
+        """The best optimum from every `group` starts. ``bounds[end, start, parameter]`` may be narrower."""
         lower, upper = np.broadcast_to(self.bounds[:, None] if bounds is None else bounds, (2, *starts.shape))
         values, radii = self.confined(starts, lower, upper)
         deviance, gradient, curvature = self.likelihood.slopes(values, source)
         damping, at, units = np.full(len(values), 1e-4), np.arange(len(values)), self.likelihood.units
-        for _ in range(MOST_STEPS):
+        hopeless = HOPELESS[0] + HOPELESS[1] * self.likelihood.design.scored.sum()
+        for taken in range(MOST_STEPS):
+            if taken >= PATIENCE and self.likelihood.design.past.covariance is not None:
+                at = at[deviance[at] <= deviance.reshape(-1, group).min(axis=1)[at // group] + hopeless]
             room = np.array([lower[at] - values[at], upper[at] - values[at]]) / units
             walls = self._walls(values[at], radii[at])
             step = _step(_damped(curvature[at], damping[at]), gradient[at], room, walls)
@@ -105,7 +122,8 @@ class Search:
             values[moved], radii[moved] = tried[better], tried_radii[better]
             deviance[moved], gradient[moved] = new.deviance[better], new.gradient[better]
             curvature[moved] = np.where((gain < NEARBY)[:, None, None], secant, new.curvature)[better]
-        return Optima(values, deviance, np.isfinite(deviance) & ~np.isin(np.arange(len(values)), at))
+        best = deviance.reshape(-1, group).argmin(axis=1) + np.arange(0, len(values), group)
+        return Optima(values[best], deviance[best], np.isfinite(deviance[best]) & ~np.isin(best, at))
 
     def _walls(self, values: Floats, radii: Floats) -> Floats:
         """The outward normal of each limit on the roots that has been reached, else zeros."""

@@ -19,6 +19,7 @@ from affectdyn.models.linear.varmax import VARMAX
 
 # Responses are equal if they differ by less than this share of their size.
 EXACT = 1e-9
+MATCHES = 10
 
 
 def to_varmax(model: Discounting, values: Floats) -> tuple[VARMAX, Floats]:
@@ -53,7 +54,7 @@ def annihilator(model: Discounting, values: Floats) -> Floats:
     decays = np.moveaxis(model.decays(values), -3, 0)
     if model.is_coupled and len(decays) == 2:
         g, n = decays
-        first = g + n + (n @ g - g @ n) @ np.linalg.pinv(g - n)
+        first = g + n + (g @ n - n @ g) @ np.linalg.pinv(g - n)
         return np.stack([first, g @ g - first @ g], axis=-3)
     polynomial = [np.broadcast_to(np.eye(len(model.outcomes)), decays[0].shape)]
     for decay in decays:
@@ -122,6 +123,28 @@ def _recovered(varmax: VARMAX, values: Floats, model: Discounting) -> Iterator[F
             slopes = (first_lag[1:] - first_lag[0]).reshape(len(places), -1).T
             found[places] = np.linalg.lstsq(slopes, (later - first_lag[0]).ravel())[0]
         yield found
+    if model.is_coupled and model.weights == "double-exponential" and varmax.order > 1:
+        yield from _matched(varmax, values, model)
+
+
+def _matched(varmax: VARMAX, values: Floats, model: Discounting) -> Iterator[Floats]:
+    """Full decays that share a root or a direction do not show in the eigenpairs, so they are searched."""
+    from scipy.optimize import least_squares
+
+    found, rng = _with_shared(varmax, values, model), np.random.default_rng(0)
+    model.layout.put(found, "b", varmax.responses(values, 0)[0][0])
+    free, horizon = model.layout.among(*model.decay_blocks, "share"), 4 * len(model.outcomes)
+    wanted = _scaled(varmax, values, horizon)
+    if model.residuals == "white" and np.abs(wanted[1:, :, len(model.input_names) :]).max() > EXACT:
+        return
+
+    def misfit(tried: Floats) -> Floats:
+        found[free] = tried
+        return (_scaled(model, found, horizon) - wanted).ravel()
+
+    for start in rng.uniform(0, 1 / len(model.outcomes), (MATCHES, free.sum())):
+        found[free] = least_squares(misfit, start, xtol=1e-15, ftol=1e-12, gtol=None, max_nfev=60).x
+        yield found
 
 
 def _decays(varmax: VARMAX, values: Floats, model: Discounting, by_input: Floats) -> Iterator[list[Floats]]:
@@ -154,12 +177,15 @@ def _alike(model: Discounting, values: Floats, varmax: VARMAX, converted: Floats
     """Recursions that agree for as many lags as they have states together agree for ever."""
     states = len(model.decay_blocks) + 2 + varmax.order + max(varmax.ma_order, varmax.input_lags)
     horizon = states * len(model.outcomes)
-    sigma = model.layout.take(values, "sigma")[:, None]
-    ours, theirs = (
-        np.concatenate(each, axis=-1) / sigma
-        for each in (model.responses(values, horizon), varmax.responses(converted, horizon))
-    )
+    ours, theirs = _scaled(model, values, horizon), _scaled(varmax, converted, horizon)
     return bool((np.abs(ours - theirs) <= EXACT * np.abs(theirs).max(axis=(0, 1))).all())
+
+
+def _scaled(model: LinearModel, values: Floats, horizon: int) -> Floats:
+    """The responses to inputs and to one SD of noise, in each outcome's SD."""
+    by_input, by_noise = model.responses(values, horizon)
+    sigma = model.layout.take(values, "sigma")
+    return np.concatenate([by_input, by_noise * sigma], axis=-1) / sigma[:, None]
 
 
 def _obstacle(varmax: VARMAX, values: Floats) -> str:

@@ -85,6 +85,6 @@ def _accumulated(transition: Floats, total: Floats) -> Floats:
         for _ in range(32):
             total = total + transition @ total @ transition.mT
             transition = transition @ transition
-            if not (np.abs(transition) > 1e-10).any():
+            if not (np.abs(transition) > 1e-8).any():
                 break
     return total

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
-from typing import ClassVar
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from affectdyn.models.linear.trials import Trials
 from affectdyn.models.series.settings import LONGEST_LAG, check_choice, check_whole, several
 
 STARTS = ("stationary", "rest", "conditional")
-MODERATED = ("lags", "inputs", "ma")
+MODERATED = {"ar": "lags", "b": "inputs", "ma": "ma"}
 MOST_STARTS = 1000
 
 
@@ -59,8 +58,6 @@ class VARMAX(LinearModel):
     moderated: str | Sequence[str] = ("lags", "inputs")
     starts: int | None = None
     missing_inputs: str = "stop"
-
-    _BLOCKS: ClassVar[dict[str, str]] = {"ar": "lags", "ma": "ma", "b": "inputs"}
 
     @property
     def title(self) -> str:
@@ -153,7 +150,7 @@ class VARMAX(LinearModel):
         return range(self.input_lags + 1)
 
     def _varies(self, block: str) -> bool:
-        return self.moderator is not None and self._BLOCKS[block] in several(self.moderated)
+        return self.moderator is not None and MODERATED[block] in several(self.moderated)
 
     def _with_products(self, lagged: Floats, moderator: Floats) -> Floats:
         if self.moderator is None:
@@ -197,7 +194,7 @@ class VARMAX(LinearModel):
                 raise ModelError(f"{name}={numbers} must be one number.")
             object.__setattr__(self, name, numbers[0])
         check_choice("start", [self.start], STARTS)
-        check_choice("moderated", self.moderated, MODERATED)
+        check_choice("moderated", self.moderated, MODERATED.values())
         check_whole("starts", 1 if self.starts is None else self.starts, 1, MOST_STARTS)
         if self.start == "conditional" and self.ma_order:
             raise ModelError('With moving-average terms, start must be "stationary" or "rest".')

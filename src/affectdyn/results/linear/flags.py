@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from affectdyn.engines.linear.scoring import Search
+from affectdyn.models.linear.discounting import Discounting
 from affectdyn.models.linear.layout import LIMIT
 from affectdyn.text import listed
 
@@ -36,11 +37,16 @@ def _naming(names: list[str], sentence: str) -> str:
 
 def _at_bounds(fit: "LinearFit") -> Iterator[str]:
     search, values = Search(fit.likelihood), fit.values
-    near = (np.abs(search.bounds - values) < NEAR * fit.likelihood.units).any(axis=0)
+    near = np.abs(search.bounds - values).min(axis=0) < NEAR * fit.likelihood.units
     yield from (fit.model.layout.names[place] for place in np.flatnonzero(near))
-    yield from (
-        f"a root of {block}" for block in search.curved if search.radius(values, block) > LIMIT - NEAR
-    )
+    if isinstance(fit.model, Discounting):
+        blocks, margin = search.curved, NEAR
+    else:
+        # A series cannot tell a root this close to 1 from a unit root, and searches stop short of one.
+        blocks, margin = tuple(fit.model.polynomials), 1 / len(fit.design.scored)
+    for block in blocks:
+        if search.radius(values, block) > LIMIT - margin and not near[fit.model.layout.among(block)].all():
+            yield f"a root of {block}"
 
 
 def _unidentified(fit: "LinearFit") -> list[str]:

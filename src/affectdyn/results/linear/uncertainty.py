@@ -132,7 +132,7 @@ class Uncertainty:
     def _sigma_intervals(self, rows: Floats, level: float) -> Floats:
         """Chi-square intervals, on the degrees of freedom that the standard error amounts to."""
         sigma, se = rows[:, :1], rows[:, 1:2]
-        degrees = (sigma / se) ** 2 / 2
+        degrees = np.where(se < sigma, (sigma / se) ** 2 / 2, np.nan)
         return sigma * np.sqrt(
             degrees * self.n / self.degrees / chdtri(degrees, [(1 - level) / 2, (1 + level) / 2])
         )
