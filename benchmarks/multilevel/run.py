@@ -23,6 +23,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 from cases import in_affectdyn
+from variants import VARIANTS, simulated
 
 import affectdyn as ad
 
@@ -115,14 +116,9 @@ def latent(python):
         print(f"{name}: {ours:,.0f}, NumPyro {rate:.1f}, ratio {ours / rate:.0f}")
 
 
-def simulated(persons, occasions):
-    truth = {"tau": 15, "phi1": 0.2, "phi2": 0.4, "sigma": 2, "sd(tau)": 2, "sd(phi1)": 0.1, "sd(phi2)": 0.1}
-    return TAR("y").simulate(truth | {"sd(log_sigma)": 0.2}, (persons, occasions), seed=1)
-
-
 def cost(persons, occasions):
     """Milliseconds a sweep, and the peak megabytes of a default fit with its verdict, in a new process."""
-    study, times = simulated(persons, occasions), []
+    study, times = simulated(TAR("y"), persons, occasions), []
     for draws in (10, 10, 10 + 400_000 // persons):
         began = process_time()
         TAR("y").fit(study, seed=1, chains=1, draws=draws, warmup=100, progress=False)
@@ -144,50 +140,18 @@ def scale(python):
 
 
 def models(python):
-    """Each model on data simulated from itself, at a small and a large size."""
-    usual = {"mu": 0, "tau": 0, "sigma": 1, "phi": 0.3, "phi1": 0.2, "phi2": 0.5, "phi3": 0.3, "beta": 0.1}
-    usual |= {"beta1": 0.2, "beta2": 0, "beta1(x)": 0.2, "beta2(x)": 0.4, "phi1_lag2": 0.1, "phi2_lag2": 0.1}
-    usual |= {"trend": 0.002, "log_df": 1, "intercept2": 0.4, "log_ratio2": 0.2, "log_half_width": -1}
-    usual |= {"log_gap_below": -0.5, "log_gap_above": -0.5, "alpha": 0, "b(x)": 0.5, "logit_gamma": 0.4}
-    usual["log_sigma"] = 0
-    variants = {
-        "AR": ad.MultilevelAR("y"),
-        "TAR": TAR("y"),
-        "floor": TAR("y", scale=(-0.8, 99)),
-        "ratings": TAR("y", scale=(-2, 2), scores="intervals"),
-        "Student-t": TAR("y", innovations="student"),
-        "trend": TAR("y", trend=True),
-        "dyad": TAR(["y", "z"]),
-        "dyad, influence by state": TAR(["y", "z"], influence="state-dependent"),
-        "events by state": TAR("y", regime_covariates=["x"]),
-        "external threshold, intercepts": TAR("y", threshold_variable="x", intercepts=True),
-        "three regimes": TAR("y", regimes=3),
-        "order 2": TAR("y", order=2),
-        "regime variances": TAR("y", regime_variance=True),
-        "hysteresis": TAR("y", hysteresis=True),
-        "discounting": ad.MultilevelDiscounting("y", inputs=["x"]),
-    }
-    for name, model in variants.items():
-        figures = []
+    """A default run to convergence, at a small and a large size."""
+    for name, model in VARIANTS.items():
+        cells = []
         for size in [(50, 50), (200, 150)]:
-            noise = np.random.default_rng(1).normal(size=(3, *size))
-            design = ad.Study.from_arrays(dict(zip("xyz", noise, strict=True)))
-            structure = model.fit(design, seed=0, chains=1, draws=10, warmup=0, progress=False).structure
-            truth = {
-                x: usual[structure.plain(x)] for x in structure.parameters if structure.plain(x) in usual
-            }
-            truth |= {
-                f"sd({x.name})": 0.5
-                if structure.plain(x.name) in ("mu", "tau", "alpha")
-                else 0.001
-                if x.name == "trend"
-                else 0.1
-                for x in structure.effects
-            }
-            figures.append(
-                speed(model, model.simulate(truth, design, seed=1), 200_000 // size[0], seeds=(1,))
-            )
-        print(f"| {name} | {figures[0]:,.0f} | {figures[1]:,.0f} |", flush=True)
+            study, began = simulated(model, *size), process_time()
+            fit = model.fit(study, seed=1, threads=1, progress=False)
+            seconds = process_time() - began
+            cells += [
+                f"{fit.tidy()['ess'].min() / seconds:,.0f}",
+                f"{seconds:.1f}{'' if fit.converged else '*'}",
+            ]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

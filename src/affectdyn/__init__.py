@@ -33,6 +33,12 @@ _HOMES = {
     "gambling_inputs": "models.linear.gambling",
     "linearity_tests": "analysis.series.linearity",
     "rank_models": "analysis.series.selection",
+    "Population": "planning.population",
+    "Design": "planning.design",
+    "Analysis": "planning.analysis",
+    "simulate": "planning.api",
+    "power": "planning.api",
+    "dehaan2016": "planning.dehaan",
     "example": "demo",
     "load": "results.storage",
 }

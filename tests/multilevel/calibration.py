@@ -187,15 +187,15 @@ def replicate(model, design, seed, sweeps):
     return features(problem, start, psi), features(problem, chains.point(0), chain.now.psi)
 
 
-def calibrate(case, replications, sweeps=40):
+def calibrate(case, seeds, sweeps=40):
     """The z score of each feature's mean change, and how far the features got from their start."""
     model, recording = CASES[case]
     data = observe(model, template(**recording))
     design = tame(Problem(model, build_structure(model, data), data))
-    pairs = [replicate(model, design, seed, sweeps) for seed in range(replications)]
+    pairs = [replicate(model, design, seed, sweeps) for seed in seeds]
     before, after = np.array([[list(each.values()) for each in pair] for pair in pairs]).transpose(1, 0, 2)
     change, moving = after - before, np.abs(after - before).max(axis=0) > 1e-9
-    z = change.mean(axis=0)[moving] / change.std(axis=0)[moving] * np.sqrt(replications)
+    z = change.mean(axis=0)[moving] / change.std(axis=0)[moving] * np.sqrt(len(seeds))
     moved = np.median(change.std(axis=0)[moving] / before.std(axis=0)[moving])
     return dict(zip(np.array(list(pairs[0][0]))[moving].tolist(), z, strict=True)), moved
 
@@ -203,7 +203,7 @@ def calibrate(case, replications, sweeps=40):
 if __name__ == "__main__":
     failed = False
     for case in sys.argv[2:] or CASES:
-        scores, _ = calibrate(case, int(sys.argv[1]))
+        scores, _ = calibrate(case, range(int(sys.argv[1])))
         worst = max(scores, key=lambda name: abs(scores[name]))
         rms = np.sqrt(np.mean(np.square(list(scores.values()))))
         print(f"{case:26} {len(scores):3} features, rms z {rms:.2f}, worst {scores[worst]:+.1f} {worst}")

@@ -64,12 +64,17 @@ class Series:
             return self.upper[switch][earlier] == gate.regime
         return sum(self.read(switch.series, earlier) >= cut for cut in self.cuts(switch, rows)) == gate.regime
 
+    def term(self, term, rows):
+        x = self.read(term.series, rows - term.lag)
+        if not term.meets:
+            return x * self.is_open(term.gate, rows)
+        low, high = [-np.inf, *self.cuts(term.gate.switch, rows), np.inf][term.gate.regime :][:2]
+        overlap = np.minimum(np.maximum(x, 0), high) - np.maximum(np.minimum(x, 0), low)
+        return np.sign(x) * np.maximum(overlap, 0)
+
     def predict(self, equation, rows):
         value = {name: x[rows] for name, x in self.value.items()}
-        mean = sum(
-            value[term.parameter] * self.is_open(term.gate, rows) * self.read(term.series, rows - term.lag)
-            for term in equation.terms
-        )
+        mean = sum(value[term.parameter] * self.term(term, rows) for term in equation.terms)
         base = np.exp(value[equation.log_sd])
         sd = base * np.exp(sum(value[name] * self.is_open(gate, rows) for gate, name in equation.stretches))
         if equation.start:

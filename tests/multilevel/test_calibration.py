@@ -5,14 +5,21 @@ from multilevel import calibration
 
 from affectdyn.engines.multilevel import chains
 
-LIMIT = 4.2  # over some 2,000 features in all
+LIMIT = 3.3
+
+
+def faults(case):
+    """Among some 2,000 features a few pass the limit by chance; a fault does so again on fresh seeds."""
+    z, moved = calibration.calibrate(case, range(200))
+    assert moved > 1  # independent draws would give 1.41, and a stuck chain 0
+    suspects = [name for name, score in z.items() if abs(score) > LIMIT]
+    again = calibration.calibrate(case, range(200, 800))[0] if suspects else {}
+    return {name: (z[name], again[name]) for name in suspects if abs(again[name]) > LIMIT}
 
 
 @pytest.mark.parametrize("case", calibration.CASES)
 def test_every_move_keeps_the_joint_distribution(case):
-    z, moved = calibration.calibrate(case, replications=200)
-    assert {name: score for name, score in z.items() if abs(score) > LIMIT} == {}
-    assert moved > 1  # independent draws would give 1.41, and a stuck chain 0
+    assert faults(case) == {}
 
 
 def test_the_check_notices_a_wrong_prior(monkeypatch):
@@ -22,5 +29,4 @@ def test_the_check_notices_a_wrong_prior(monkeypatch):
             super().__init__(problem, *arguments)
 
     monkeypatch.setattr(calibration, "Chains", Misled)
-    z, _ = calibration.calibrate("few missing", replications=200)
-    assert max(map(abs, z.values())) > LIMIT
+    assert faults("few missing")

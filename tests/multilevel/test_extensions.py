@@ -141,13 +141,14 @@ def test_time_of_day_as_the_threshold_variable():
 def test_three_regimes_with_an_order_of_their_own():
     def step(t, past, rng):
         d = past[-1, 0]
-        return np.where(d < -1.2, 0.6 * d + 0.2 * past[-2], np.where(d < 1.2, 0 * d, 0.3 * d)) + noise(rng)
+        lines = 0.7 * np.minimum(d + 1.2, 0) - 0.1 * np.clip(d, -1.2, 1.2) + 0.4 * np.maximum(d - 1.2, 0)
+        return lines + 0.2 * (d < -1.2) * past[-2] + noise(rng)
 
     fit = TAR("y", regimes=3, order=[2, 1, 1]).fit(study(run(step)), seed=1)
     truth = {
-        "phi1": 0.6,
-        "phi2": 0,
-        "phi3": 0.3,
+        "phi1": 0.7,
+        "phi2": -0.1,
+        "phi3": 0.4,
         "phi1_lag2": 0.2,
         "delta31": -0.3,
         "tau1": 8.8,

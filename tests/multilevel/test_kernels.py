@@ -152,7 +152,7 @@ def test_prefix_sums_equal_the_direct_loop(seed, persons, missing, order, tied):
     scores = rng.normal(size=offsets[-1]) + np.repeat(rng.normal(0, 50, persons), np.diff(offsets))
     scores = np.where(rng.random(len(scores)) < missing / order, np.nan, scores.round(0 if tied else 9))
     study = ad.Study.from_arrays({"y": scores}, offsets, rng.random(len(scores)) < 0.05)
-    model = ad.MultilevelTAR("y", order=order, regimes=2 + seed % 2, scores="exact")
+    model = ad.MultilevelTAR("y", order=order, regimes=2 + seed % 2, intercepts=seed % 4 > 0, scores="exact")
     data = observe(model, study)
     problem = Problem(model, build_structure(model, data), data)
     assert problem.table.used

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from affectdyn.cli.output import show_answer
 from affectdyn.cli.reading import ReadOptions
 from affectdyn.cli.series import Json, Many, Names, Seed
 from affectdyn.errors import DataError, ModelError
@@ -140,16 +140,11 @@ def _prepared(
 
 def _answer(model: "LinearModel", study: "Study", json: bool, job: Callable[[Any], Any]) -> None:
     """Print what `job` gives for the fit of the one series, or a table of it for each person."""
-    from affectdyn.results.series.base import Result, jsonable, paragraphs, table_text
 
     fit = model.fit(study) if len(study.ids) == 1 else model.fit_each(study)
     result = fit.apply(job) if hasattr(fit, "apply") else job(fit)
     notes = [note for note in fit.notes if note not in getattr(result, "notes", ())]
-    if json:
-        facts = result.to_dict() if isinstance(result, Result) else {"table": jsonable(result)}
-        print(dumps(facts | {"data_notes": notes}, indent=2))
-    else:
-        print(paragraphs(str(result) if isinstance(result, Result) else table_text(result), notes=notes))
+    show_answer(result, notes, json)
 
 
 def test_discounting(

@@ -108,7 +108,7 @@ def fit(
 
 
 def show(result: Any, tables: dict[str, Any], json: bool) -> None:
-    from affectdyn.results.series.base import jsonable, table_text
+    from affectdyn.results.base import jsonable, table_text
 
     if json:
         print(dumps(result.to_dict() | jsonable(tables), indent=2))

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from affectdyn.cli.output import show_answer
 from affectdyn.cli.reading import ReadOptions
 from affectdyn.errors import ModelError
 
@@ -139,20 +139,13 @@ def _answer(
 ) -> None:
     """Print what `job` gives for the one series in `file`, or a table of it for each person."""
     from affectdyn.models.series.sample import columns_of
-    from affectdyn.results.series.base import Result, jsonable, paragraphs, table_text
     from affectdyn.results.series.each import table_for_each
 
     study = (reading or ReadOptions()).study(file).for_outcomes(model.outcomes)
     model = model.for_study(study)
     columns_of(model, study)
     result = job(model, study) if len(study.ids) == 1 else table_for_each(study, lambda one: job(model, one))
-    if json:
-        facts = result.to_dict() if isinstance(result, Result) else {"table": jsonable(result)}
-        print(dumps(facts | {"data_notes": study.notes}, indent=2))
-    else:
-        print(
-            paragraphs(str(result) if isinstance(result, Result) else table_text(result), notes=study.notes)
-        )
+    show_answer(result, study.notes, json)
 
 
 def test_regimes(

@@ -9,10 +9,10 @@ import numpy as np
 from affectdyn import __version__
 from affectdyn.models.catalog import model_name
 from affectdyn.models.multilevel.observations import usable_pairs
+from affectdyn.results.base import WIDTH, jsonable, number, paragraphs, table_text
 from affectdyn.results.multilevel.fit import MultilevelFit
 from affectdyn.results.multilevel.labels import CORRELATIONS, MEANS, OTHERS, SECTIONS
 from affectdyn.results.multilevel.verdict import STATE_DEPENDENT, UNDETERMINED, Verdict
-from affectdyn.results.series.base import WIDTH, jsonable, number, paragraphs, table_text
 from affectdyn.text import counted, listed, quoted, visible
 from affectdyn.views.glossary import meaning, question, regime_names
 

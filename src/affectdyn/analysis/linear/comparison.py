@@ -14,9 +14,9 @@ from affectdyn.models.linear.base import LinearModel
 from affectdyn.models.linear.bridge import forms
 from affectdyn.models.linear.varmax import VARMAX
 from affectdyn.models.series.settings import check_choice
+from affectdyn.results.base import Result, jsonable, paragraphs, table_text
 from affectdyn.results.linear.each import EachLinearFit
 from affectdyn.results.linear.fitting import fit_all
-from affectdyn.results.series.base import Result, jsonable, paragraphs, table_text
 from affectdyn.text import counted, listed, quoted
 
 

@@ -16,9 +16,9 @@ from affectdyn.models.linear.bridge import annihilator, as_varmax, containing_va
 from affectdyn.models.linear.discounting import Discounting
 from affectdyn.models.linear.varmax import VARMAX
 from affectdyn.models.series.settings import check_whole
+from affectdyn.results.base import Result, jsonable, paragraphs
 from affectdyn.results.linear.fit import LinearFit
 from affectdyn.results.linear.fitting import require
-from affectdyn.results.series.base import Result, jsonable, paragraphs
 from affectdyn.text import counted
 
 # Scores resampled at once.

@@ -97,7 +97,7 @@ class Estimator:
         else:
             z = self._centred(z)
             z = z / self._spread_out(np.sqrt(self._sums(z * z) / self.sizes) + 1e-9)
-            on_equilibrium = switch.regimes == 2 and not switch.cuts[0].plus
+            on_equilibrium = switch.regimes == 2 and not switch.is_free
             cuts, band = [0.0] if on_equilibrium else list(OFFSETS), BAND
         splits = [z >= cut for cut in cuts]
         if switch.hysteresis:

@@ -16,7 +16,7 @@ from affectdyn.models.series.base import SeriesModel
 from affectdyn.models.series.sample import Sample
 from affectdyn.models.series.settings import check_whole
 from affectdyn.progress import showing_progress
-from affectdyn.results.series.base import Result, jsonable, paragraphs
+from affectdyn.results.base import Result, jsonable, paragraphs
 from affectdyn.results.series.estimators import threshold
 from affectdyn.results.series.estimators.shared import check_effort, known_regimes, least_rows
 from affectdyn.results.series.fit import SeriesFit

@@ -12,7 +12,7 @@ from affectdyn.arrays import Floats, Ints
 from affectdyn.engines.series.paths import Paths
 from affectdyn.errors import ModelError
 from affectdyn.models.series.settings import check_level, check_whole, several
-from affectdyn.results.series.base import Result, jsonable, paragraphs, table_text
+from affectdyn.results.base import Result, jsonable, paragraphs, table_text
 from affectdyn.results.series.fit import SeriesFit
 from affectdyn.text import quoted
 

@@ -13,7 +13,7 @@ from affectdyn.errors import DataError, ModelError
 from affectdyn.models.series.base import SeriesModel
 from affectdyn.models.series.sample import Sample
 from affectdyn.models.series.settings import MOST_REGIMES, check_choice, check_whole, several
-from affectdyn.results.series.base import Result, jsonable, paragraphs, table_text
+from affectdyn.results.base import Result, jsonable, paragraphs, table_text
 from affectdyn.results.series.fit import SeriesFit
 from affectdyn.results.series.fitting import solve
 from affectdyn.results.series.process import threshold_names

@@ -10,7 +10,7 @@ from affectdyn.analysis.series.simulation import blank_paths, histories, run
 from affectdyn.arrays import Floats, Ints
 from affectdyn.engines.series.paths import HELD, HYSTERESIS
 from affectdyn.models.series.settings import check_whole
-from affectdyn.results.series.base import Result, jsonable, paragraphs, table_text
+from affectdyn.results.base import Result, jsonable, paragraphs, table_text
 from affectdyn.results.series.fit import SeriesFit
 
 # All in standard deviations of the scores.

@@ -14,6 +14,7 @@ class Column(NamedTuple):
     series: Series
     lag: int
     gate: Gate | None
+    meets: bool
     outcome: int
     kind: int
 
@@ -65,14 +66,20 @@ class Tables:
         starting = [c for c, equation in equations if equation.start]
         return [
             *(Column(*term[1:], c, SCORED) for c, equation in equations for term in equation.terms),
-            *(Column(Series("outcome", c), 0, None, c, SCORED) for c, _ in equations),
-            *(Column(Series("outcome", c), 0, None, c, START) for c in starting),
-            *(Column(ONES, 0, None, c, START) for c in starting),
+            *(Column(Series("outcome", c), 0, None, False, c, SCORED) for c, _ in equations),
+            *(Column(Series("outcome", c), 0, None, False, c, START) for c in starting),
+            *(Column(ONES, 0, None, False, c, START) for c in starting),
         ]
 
     def _meet(self, a: Column, b: Column) -> bool:
         """Whether two columns' product enters the likelihood."""
-        exclusive = a.gate and b.gate and a.gate.switch == b.gate.switch and a.gate != b.gate
+        exclusive = (
+            a.gate
+            and b.gate
+            and a.gate.switch == b.gate.switch
+            and a.gate != b.gate
+            and not (a.meets or b.meets)
+        )
         return a.kind == b.kind and (a.outcome == b.outcome or self.correlated) and not exclusive
 
     def series_number(self, series: Series) -> int:
@@ -110,7 +117,8 @@ class Tables:
             for switch, cut in self.cuts
         ]
         columns = [
-            (self.series_number(x.series), x.lag, self.gates[x.gate], x.outcome, x.kind) for x in self.columns
+            (self.series_number(x.series), x.lag, self.gates[x.gate], x.meets, x.outcome, x.kind)
+            for x in self.columns
         ]
         stretches = [
             (c, self.gates[gate], index[ratio])
@@ -141,6 +149,8 @@ class Tables:
                 for each in equations
             ],
             log_df=index[structure.log_df] if structure.log_df else NO_EFFECT,
+            scored_columns=sum(each.kind == SCORED for each in self.columns),
+            scored_pairs=sum(self.columns[i].kind == SCORED for i, _ in self.pairs),
             first_term=np.cumsum([0, *(len(each.terms) for each in equations)]),
             limits=np.reshape(
                 [[row.get(name, 0) for name in linear] for row in structure.limits], (-1, len(linear))
@@ -149,7 +159,7 @@ class Tables:
             **_fields("start", "shift log_ratio", starts),
             **_fields("cut", "anchor plus minus sign gap", cuts),
             **_fields("gate", "series delay low high", [self._gate_row(gate) for gate in self.gates]),
-            **_fields("column", "series lag gate outcome kind", columns),
+            **_fields("column", "series lag gate meets outcome kind", columns),
             **_fields("pair", "left right", self.pairs),
             **_fields("stretch", "outcome gate log_ratio", stretches),
             **_fields("trace", "series logit continues", traces),

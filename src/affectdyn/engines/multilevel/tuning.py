@@ -7,6 +7,7 @@ import numpy as np
 from affectdyn.arrays import Floats
 from affectdyn.engines.multilevel.diagnostics import autocorrelation_time
 from affectdyn.engines.multilevel.kernels.lanes import LANES
+from affectdyn.engines.multilevel.kernels.proposals import ACCEPTANCE
 from affectdyn.engines.multilevel.kernels.state import SCALE, SHIFT, Tuning
 from affectdyn.engines.multilevel.problem import Point, Problem
 from affectdyn.engines.multilevel.trace import Trace
@@ -16,6 +17,8 @@ QUICK_ENOUGH = 6.0
 MOST_OPTIONAL_MOVES = 5.0
 # Population means need 1,000 effective draws and the rest 400.
 LESSER_NEED = 0.4
+# Where the likelihood jumps at every score that crosses a threshold, bold steps pay though few succeed.
+ROUGH_ACCEPTANCE = 0.12
 
 
 class Move(NamedTuple):
@@ -46,6 +49,8 @@ class Tuner:
         self._optional_rates = self.tuning.rate[first_special - len(self.optional) : first_special]
         self._row_rates = self.tuning.rate[first_special:][: 2 * eq.nonlinear : 2]
         self._optional_rates[:], self._row_rates[:] = 0, 0
+        if problem.structure.jumps:
+            self.tuning.acceptance[len(weighing) : first_special] = ROUGH_ACCEPTANCE
         lower, upper = problem.data.bounds
         self._censoring = min(1, 4 * np.mean(np.isinf(lower) ^ np.isinf(upper)))
         self.tuning.rate[-1] = self._censoring
@@ -71,6 +76,7 @@ class Tuner:
             source=source,
             partial=partial,
             rate=np.ones(count + 1),
+            acceptance=np.full(count, ACCEPTANCE),
             centre=np.zeros(count),
             spread=np.full(count, 0.2),
             gamma_direction=np.zeros((count, *start.gamma.shape)),
@@ -104,7 +110,7 @@ class Tuner:
 
         def coordinate(kind: int, k: int, source: int, partial: bool) -> Floats:
             if kind == SCALE:
-                return -np.log(precision[..., k, k]) / 2
+                return precision[..., k, k] ** -0.5
             return gamma[..., source, k] if k < gamma.shape[-1] else common[..., k]
 
         return np.stack([coordinate(*move) for move in self.moves], axis=-1)
@@ -167,4 +173,5 @@ class Tuner:
         budget = np.clip(np.log2(self._need.max() / QUICK_ENOUGH), 0, MOST_OPTIONAL_MOVES)
         self._optional_rates[:] = budget * weights / weights.sum()
         self.tuning.rate[-1] = self._censoring * np.clip(budget / 2, 0.5, 2)
-        self._row_rates[:] = (np.maximum(of_row, of_gamma.max(axis=0)) * looseness**2)[: len(self._row_rates)]
+        rows = np.maximum(of_row, of_gamma.max(axis=0)) * looseness**2
+        self._row_rates[:] = rows[: len(self._row_rates)]

@@ -63,6 +63,10 @@ class Cut:
     sign: int = 0
     gap: str | None = None
 
+    @property
+    def root(self) -> "Cut":
+        return self.anchor.root if self.anchor else self
+
 
 @dataclass(frozen=True)
 class Switch:
@@ -81,6 +85,11 @@ class Switch:
         return 2 if self.hysteresis else len(self.cuts) + 1
 
     @property
+    def is_free(self) -> bool:
+        """Whether the thresholds have a place of their own, not one around the equilibrium."""
+        return any(cut.root.plus for cut in self.cuts)
+
+    @property
     def gates(self) -> list["Gate"]:
         return [Gate(self, regime) for regime in range(self.regimes)]
 
@@ -91,12 +100,17 @@ class Gate(NamedTuple):
 
 
 class Term(NamedTuple):
-    """parameter x series[t - lag], in the regime that `gate` names or in all."""
+    """parameter x series[t - lag], in the regime that `gate` names or in all.
+
+    With `meets`, it is instead the part of the way from zero to that value which lies in the regime,
+    so that the regimes' lines meet at the thresholds.
+    """
 
     parameter: str
     series: Series
     lag: int = 0
     gate: Gate | None = None
+    meets: bool = False
 
 
 class Difference(NamedTuple):
@@ -168,6 +182,18 @@ class Structure:
     def having(self, *roles: Role) -> list[Parameter]:
         """The parameters of these roles, role by role."""
         return [each for role in roles for each in self.parameters.values() if each.role == role]
+
+    @property
+    def jumps(self) -> bool:
+        """Whether the likelihood jumps when a threshold passes a score, as it does unless lines meet."""
+        gated = [
+            (term.series, term.lag, term.gate)
+            for each in self.equations
+            for term in each.terms
+            if not term.meets
+        ]
+        gated += [(ONES, 0, gate) for each in self.equations for gate, _ in each.stretches]
+        return any(gate and gate.switch != Switch(series, lag, (Cut(),)) for series, lag, gate in gated)
 
     @property
     def effects(self) -> list[Parameter]:

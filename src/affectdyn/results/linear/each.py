@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from affectdyn.results.series.base import paragraphs
+from affectdyn.results.base import paragraphs
 from affectdyn.results.series.each import EachFit
 from affectdyn.text import counted, listed, quoted
 

@@ -17,11 +17,11 @@ from affectdyn.engines.linear.likelihood import Likelihood
 from affectdyn.models.linear.base import LinearModel
 from affectdyn.models.linear.discounting import Discounting
 from affectdyn.models.linear.system import Design
+from affectdyn.results.base import Result, jsonable, paragraphs, table_text
 from affectdyn.results.linear import responses
 from affectdyn.results.linear.flags import flags
 from affectdyn.results.linear.process import Process
 from affectdyn.results.linear.uncertainty import Uncertainty
-from affectdyn.results.series.base import Result, jsonable, paragraphs, table_text
 from affectdyn.results.series.profile import Profile
 from affectdyn.results.series.summary import described, heading
 from affectdyn.text import counted

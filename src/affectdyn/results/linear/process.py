@@ -20,8 +20,8 @@ from affectdyn.models.linear.layout import spectral_radius
 from affectdyn.models.linear.system import Design
 from affectdyn.models.linear.varmax import VARMAX
 from affectdyn.models.series.sample import check_single
+from affectdyn.results.base import Result, jsonable, table_text
 from affectdyn.results.linear import responses
-from affectdyn.results.series.base import Result, jsonable, table_text
 from affectdyn.results.series.summary import described, heading
 from affectdyn.text import listed, quoted
 

@@ -14,7 +14,7 @@ from affectdyn.errors import DataError
 from affectdyn.models.series.base import SeriesModel
 from affectdyn.models.series.sample import check_study, columns_of
 from affectdyn.progress import showing_progress
-from affectdyn.results.series.base import Result, flat, jsonable, paragraphs, table_text
+from affectdyn.results.base import Result, flat, jsonable, paragraphs, table_text
 from affectdyn.results.series.summary import described, heading
 from affectdyn.text import counted, listed, quoted
 

@@ -16,8 +16,8 @@ from affectdyn.engines.series.paths import Process
 from affectdyn.errors import ModelError
 from affectdyn.models.series.base import SeriesModel
 from affectdyn.models.series.sample import Sample, columns_of
+from affectdyn.results.base import Result
 from affectdyn.results.series import summary, tables
-from affectdyn.results.series.base import Result
 from affectdyn.results.series.process import process_of, threshold_names
 from affectdyn.results.series.profile import Profile
 from affectdyn.results.series.solution import Solution

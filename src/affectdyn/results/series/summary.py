@@ -10,7 +10,7 @@ import pandas as pd
 from affectdyn.models.scale import Scale
 from affectdyn.models.series.base import SeriesModel
 from affectdyn.models.series.equation import OCCASION
-from affectdyn.results.series.base import jsonable, number, paragraphs, table_text
+from affectdyn.results.base import jsonable, number, paragraphs, table_text
 from affectdyn.results.series.process import threshold_names
 from affectdyn.text import listed, quoted, visible
 

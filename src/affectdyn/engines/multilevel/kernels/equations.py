@@ -11,7 +11,7 @@ from math import sqrt
 from typing import Any
 
 from affectdyn.engines.jit import inline, routine
-from affectdyn.engines.multilevel.kernels.functions import exp
+from affectdyn.engines.multilevel.kernels.functions import clip, exp
 from affectdyn.engines.multilevel.kernels.lanes import Lanes, Mask, any_lane, where
 from affectdyn.engines.multilevel.kernels.state import (
     ALWAYS,
@@ -117,7 +117,13 @@ def is_open(chain: Chain, gate: int, t: int) -> Mask:
 def column_value(chain: Chain, j: int, t: int) -> Lanes:
     eq = chain.equations
     value = chain.work.series[t - eq.column_lag[j], eq.column_series[j]]
-    return value if eq.column_gate[j] == ALWAYS else where(is_open(chain, eq.column_gate[j], t), value, 0)
+    gate = eq.column_gate[j]
+    if gate == ALWAYS:
+        return value
+    if eq.column_meets[j]:
+        low, high = chain.work.cut[eq.gate_low[gate]], chain.work.cut[eq.gate_high[gate]]
+        return clip(value, low, high) - clip(0.0, low, high)
+    return where(is_open(chain, gate, t), value, 0)
 
 
 @inline

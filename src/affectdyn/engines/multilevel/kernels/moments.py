@@ -17,7 +17,7 @@ from affectdyn.engines.multilevel.kernels.equations import (
     whitener_determinant,
 )
 from affectdyn.engines.multilevel.kernels.functions import copy
-from affectdyn.engines.multilevel.kernels.lanes import LANES, Lanes, where
+from affectdyn.engines.multilevel.kernels.lanes import LANES, Lanes, any_lane, where
 from affectdyn.engines.multilevel.kernels.state import (
     FIRST_PAIR,
     LOG_STRETCH,
@@ -84,28 +84,31 @@ def look_up(chain: Chain, theta: Any, block: int, moments: Any) -> None:
 @inline
 def _add_tile(chain: Chain, first: int, begin: int, size: int, moments: Any) -> None:
     eq, kind, columns = chain.equations, chain.timeline.kind, chain.work.columns
-    for j in range(len(eq.column_kind)):
+    scored, starts = 0.0, 0.0
+    for step in range(first + begin, first + begin + size):
+        scored += where(kind[step] == SCORED, 1, 0)
+        starts += where(kind[step] == START, 1, 0)
+    moments[N_SCORED] += scored
+    moments[N_START] += starts
+    with_starts = any_lane(starts > 0)
+    used = len(eq.column_kind) if with_starts else eq.scored_columns
+    for j in range(used):
         column, wanted = columns[j], eq.column_kind[j]
         for t in range(size):
             column[t] = where(kind[first + begin + t] == wanted, column_value(chain, j, begin + t), 0)
     if eq.log_df != NO_EFFECT or len(eq.stretch_gate):
-        _weigh_tile(chain, first, begin, size, moments)
-    for p in range(len(eq.pair_left)):
+        _weigh_tile(chain, first, begin, size, used, moments)
+    for p in range(len(eq.pair_left) if with_starts else eq.scored_pairs):
         x, y = columns[eq.pair_left[p]], columns[eq.pair_right[p]]
         even, odd = moments[FIRST_PAIR + p], 0.0
         for t in range(0, size, 2):
             even += x[t] * y[t]
             odd += x[t + 1] * y[t + 1]
         moments[FIRST_PAIR + p] = even + odd
-    scored, starts = moments[N_SCORED], moments[N_START]
-    for step in range(first + begin, first + begin + size):
-        scored += where(kind[step] == SCORED, 1, 0)
-        starts += where(kind[step] == START, 1, 0)
-    moments[N_SCORED], moments[N_START] = scored, starts
 
 
 @routine
-def _weigh_tile(chain: Chain, first: int, begin: int, size: int, moments: Any) -> None:
+def _weigh_tile(chain: Chain, first: int, begin: int, size: int, used: int, moments: Any) -> None:
     eq, work = chain.equations, chain.work
     for c in range(eq.outcomes):
         weight, product = work.cost[0], 1.0
@@ -113,7 +116,7 @@ def _weigh_tile(chain: Chain, first: int, begin: int, size: int, moments: Any) -
             weight[t] = 1 / stretch(chain, first + begin + t, begin + t, c)
             product *= weight[t]
         moments[LOG_STRETCH] -= log(product)
-        for j in range(len(eq.column_kind)):
+        for j in range(used):
             if eq.column_outcome[j] == c:
                 for t in range(size):
                     work.columns[j, t] *= weight[t]

@@ -6,7 +6,7 @@ common parameters, and a scaling changes one effect's SD. In a partial move each
 far as the data leave room.
 """
 
-from math import exp, log, nan
+from math import exp, nan
 
 from affectdyn.engines.jit import inline, routine
 from affectdyn.engines.multilevel.kernels import functions
@@ -27,17 +27,17 @@ from affectdyn.engines.multilevel.kernels.level2 import (
     scale_effect,
 )
 from affectdyn.engines.multilevel.kernels.moments import assemble, log_likelihood
-from affectdyn.engines.multilevel.kernels.proposals import accept, propose
+from affectdyn.engines.multilevel.kernels.proposals import accept, propose, propose_scaling
 from affectdyn.engines.multilevel.kernels.state import SCALE, SHIFT, Chain
 
 
-@inline
-def _coordinate(chain: Chain, move: int) -> float:
-    """The number that a move changes by its proposed amount."""
-    now, k, source = chain.now, chain.tuning.target[move], chain.tuning.source[move]
-    if chain.tuning.kind[move] == SHIFT:
-        return now.gamma[source, k] if k < chain.equations.effects else now.theta[0, k, 0]
-    return -log(now.precision[k, k]) / 2
+@routine
+def _propose(chain: Chain, move: int) -> tuple[float, float]:
+    now, k = chain.now, chain.tuning.target[move]
+    if chain.tuning.kind[move] == SCALE:
+        return propose_scaling(chain, move, now.precision[k, k])
+    value = now.gamma[chain.tuning.source[move], k] if k < chain.equations.effects else now.theta[0, k, 0]
+    return propose(chain, move, value)
 
 
 @inline
@@ -79,7 +79,7 @@ def _change_persons(chain: Chain, move: int, change: float, block: int) -> Lanes
 @routine
 def move_together(chain: Chain, move: int) -> None:
     eq, now, trial = chain.equations, chain.now, chain.trial
-    change, log_ratio = propose(chain, move, _coordinate(chain, move))
+    change, log_ratio = _propose(chain, move)
     copy_parameters(now, trial)
     log_ratio += _change_population(chain, move, change)
     gain = 0.0
@@ -106,7 +106,7 @@ def move_together(chain: Chain, move: int) -> None:
 def move_common(chain: Chain, move: int) -> None:
     """A common parameter that the cross-products do not depend on, such as the innovation SD."""
     now, trial, k = chain.now, chain.trial, chain.tuning.target[move]
-    change, log_ratio = propose(chain, move, _coordinate(chain, move))
+    change, log_ratio = _propose(chain, move)
     log_ratio -= log_location_prior(chain, now)
     old, gain = now.theta[0, k, 0], 0.0
     for block in range(len(now.theta)):

@@ -5,7 +5,7 @@ unchanged (Grumitt, Karamanis and Seljak 2024). A small step is a random walk; w
 resembles the t shape the step adapts upwards, until successive draws are independent.
 """
 
-from math import log, sqrt
+from math import log, nan, sqrt
 from typing import Any
 
 from affectdyn.engines.jit import inline, routine
@@ -42,10 +42,22 @@ def propose(chain: Chain, move: int, value: float) -> tuple[float, float]:
 
 
 @routine
+def propose_scaling(chain: Chain, move: int, precision: float) -> tuple[float, float]:
+    """The log of a factor for an SD, and the correction for a ratio of densities of the log SD.
+
+    The step is taken on the SD itself: near zero its posterior is bell-shaped, and that of its log is not.
+    """
+    sd = 1 / sqrt(precision)
+    change, correction = propose(chain, move, sd)
+    log_factor = log(1 + change / sd) if change > -sd else nan
+    return log_factor, correction - log_factor
+
+
+@routine
 def accept(chain: Chain, move: int, log_ratio: float) -> bool:
     """The Metropolis decision; a NaN ratio is a rejection."""
     accepted = log_ratio > -one_exponential(chain.random)
-    step = chain.steps.move[move] * (1 + chain.steps.gain[0] * (accepted - ACCEPTANCE))
+    step = chain.steps.move[move] * (1 + chain.steps.gain[0] * (accepted - chain.tuning.acceptance[move]))
     chain.steps.move[move] = min(max(step, SMALLEST_STEP), LARGEST_STEP)
     return accepted
 

@@ -13,7 +13,7 @@ from affectdyn.engines.jit import inline, routine
 from affectdyn.engines.multilevel.kernels.functions import copy
 from affectdyn.engines.multilevel.kernels.lanes import Lanes, any_lane, total
 from affectdyn.engines.multilevel.kernels.level2 import log_scaling_ratio, scale_effect
-from affectdyn.engines.multilevel.kernels.proposals import accept, propose
+from affectdyn.engines.multilevel.kernels.proposals import accept, propose_scaling
 from affectdyn.engines.multilevel.kernels.randomness import draw_gaussian, one_normal
 from affectdyn.engines.multilevel.kernels.state import Chain, State
 
@@ -130,7 +130,7 @@ def _update_coefficients(chain: Chain, state: State, k: int, marginal: float) ->
 def _update_variance(chain: Chain, state: State, k: int, marginal: float) -> float:
     coefficients, move = chain.work.small_vectors[0], chain.tuning.first_special + 2 * k
     variance = 1 / state.precision[k, k]
-    change, log_ratio = propose(chain, move, log(variance) / 2)
+    change, log_ratio = propose_scaling(chain, move, 1 / variance)
     new = variance * exp(2 * change)
     log_ratio -= (chain.prior.wishart_df + len(state.psi) - 1) * change
     log_ratio -= _add_row(chain, state, k, coefficients, 0.0) * (1 / new - 1 / variance) / 2
@@ -146,7 +146,7 @@ def _update_scale(chain: Chain, state: State, k: int, marginal: float) -> float:
     """The residual SD and the slopes together, which keeps the correlations."""
     coefficients, move = chain.work.small_vectors[0], chain.tuning.first_special + 2 * k + 1
     variance = 1 / state.precision[k, k]
-    change, log_ratio = propose(chain, move, log(variance) / 2)
+    change, log_ratio = propose_scaling(chain, move, 1 / variance)
     factor = exp(change)
     proposed = _log_marginal(chain, factor, variance * factor * factor)
     if not accept(

@@ -66,8 +66,11 @@ class Equations(Bundle):
     column_series: Ints1
     column_lag: Ints1
     column_gate: Ints1
+    column_meets: Ints1
     column_outcome: Ints1
     column_kind: Ints1
+    scored_columns: int  # these and their pairs come before those of the starts
+    scored_pairs: int
     pair_left: Ints1  # the pairs of columns whose cross-product can matter
     pair_right: Ints1
     # While its gate is open, a stretch multiplies an outcome's innovation SD by exp(theta[log_ratio]).
@@ -160,6 +163,7 @@ class Tuning(Bundle):
     source: Ints1  # the predictor of a shift
     partial: Ints1  # whether persons follow by `response`, or in full
     rate: Floats1  # times per sweep of each move, and last of the carried person move
+    acceptance: Floats1  # the rate that a move's step adapts towards
     centre: Floats1
     spread: Floats1
     gamma_direction: Floats3

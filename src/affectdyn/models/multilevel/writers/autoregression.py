@@ -34,11 +34,18 @@ class AutoregressionWriter(Writer[MultilevelAR]):
         gates: list[Gate | None] = [*switch.gates] if switch else [None]
         if stem == "phi" and switch:
             gates = [gate for gate, order in zip(gates, self.model.orders, strict=True) if order >= lag]
+        # Two regimes that part at the equilibrium meet there anyway, and their gates allow prefix sums.
+        meets = bool(
+            switch
+            and (switch.series, switch.delay) == (series, lag)
+            and switch.regimes > 2
+            and not switch.is_free
+        )
         names = {}
         for gate in gates:
             number = gate.regime + 1 if gate else ""
             names[number] = self.add(f"{stem}{number}{suffix}", default)
-            self.equation.terms.append(Term(names[number], series, lag, gate))
+            self.equation.terms.append(Term(names[number], series, lag, gate, meets))
         if switch is None:
             return
         delta = "delta" if stem == "phi" else f"{stem}_delta"
