@@ -212,6 +212,7 @@ def test_a_failed_write_leaves_the_earlier_file(fit, tmp_path, monkeypatch):
         (lambda: ad.MultilevelTAR("y", influence="state-dependent"), "second outcome"),
         (lambda: ad.MultilevelTAR("y", threshold_variable="y"), "names an outcome"),
         (lambda: ad.MultilevelTAR("y", delay=0), "delay=0"),
+        (lambda: ad.MultilevelTAR("y", regimes=5, order=7).fit(STUDY), "41 random effects"),
         (lambda: ad.MultilevelTAR("y", order=[1, 2, 3]), "one for each of 2 regimes"),
         (lambda: ad.MultilevelAR("y").fit(STUDY, draws=10).state_dependence(), "fit MultilevelTAR"),
         (lambda: ad.MultilevelAR("y").simulate({"mu": 0, "phi": 1.2, "sigma": 1}, (9, 9)), "explode"),

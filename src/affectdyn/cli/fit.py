@@ -12,6 +12,7 @@ from affectdyn.cli.multilevel import MultilevelOptions, SamplingOptions, as_keyw
 from affectdyn.cli.reading import ReadOptions
 from affectdyn.cli.series import SeriesOptions, Specification
 from affectdyn.errors import ModelError, StorageError
+from affectdyn.views.report.destination import report_path
 
 Flag = Annotated[bool, Parameter(negative=())]
 
@@ -63,6 +64,7 @@ def fit(
     seed: int | None = None,
     json: Flag = False,
     save: Path | None = None,
+    report: Path | None = None,
     checks: Flag = False,
     sensitivity: Flag = False,
     multilevel: MultilevelOptions | None = None,
@@ -83,6 +85,8 @@ def fit(
         Print the result as JSON.
     save
         Also write the fit to this NetCDF file, for `affectdyn.load`.
+    report
+        Also write an HTML report to this file. An earlier report is replaced, any other file is not.
     checks
         Add posterior predictive checks (multilevel models).
     sensitivity
@@ -92,6 +96,8 @@ def fit(
     model = build_model(given(specification, multilevel, series, inputs))
     if save and save.exists() and save.samefile(file):
         raise StorageError(f"Saving to {save} would overwrite the data; choose another name.")
+    if report and report_path(report).resolve() == (save and save.resolve()):
+        raise StorageError("Give --save and --report a file each.")
     study = (reading or ReadOptions()).study(file)
     study = gambling.added_to(study) if gambling else study
     if name.startswith("multilevel"):
@@ -105,6 +111,8 @@ def fit(
     show(result, tables, json)
     if save:
         result.save(save)
+    if report:
+        result.report(report, seed=1 if seed is None else seed)
 
 
 def show(result: Any, tables: dict[str, Any], json: bool) -> None:

@@ -65,13 +65,19 @@ class Comparison:
         return hopeless or self.count >= (ENOUGH_WHEN_CLEAR if self.exceeded <= 1 else MOST_SURROGATES)
 
 
-def compare(
-    fit: MultilevelFit, questions: Iterable[Question], even_variance: bool
-) -> dict[Question, Comparison]:
+def compare(fit: MultilevelFit, questions: Iterable[Question]) -> dict[Question, Comparison]:
+    """Questions about the innovation SD need a null of their own, in which it is the same in every state."""
+    asked = list(dict.fromkeys(questions))
+    about_sd = [each for each in asked if each.differences[0].series is None]
+    about_slopes = [each for each in asked if each not in about_sd]
+    return _compare(fit, about_slopes, even_variance=False) | _compare(fit, about_sd, even_variance=True)
+
+
+def _compare(fit: MultilevelFit, waiting: list[Question], even_variance: bool) -> dict[Question, Comparison]:
     """One stream of surrogates serves all questions; each takes as many as it needs."""
-    waiting, answered = list(dict.fromkeys(questions)), {}
+    answered: dict[Question, Comparison] = {}
     if not waiting:
-        return {}
+        return answered
     surrogates = Surrogates(fit, even_variance)
     differences = list(dict.fromkeys(each for question in waiting for each in question.differences))
     estimator = Estimator(surrogates.data, surrogates.structure, fit.structure, differences)

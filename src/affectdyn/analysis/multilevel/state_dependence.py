@@ -18,14 +18,7 @@ def judge(fit: MultilevelFit) -> dict[str, Verdict]:
     }
     counts = regime_counts(fit)
     obstacles = {question: _obstacles(fit, question, counts) for question in questions.values()}
-    comparisons: dict[Question, Comparison] = {}
-    for about_variance in (False, True):
-        asked = [
-            x
-            for x, why in obstacles.items()
-            if not why and (x.differences[0].series is None) == about_variance
-        ]
-        comparisons |= compare(fit, asked, even_variance=about_variance)
+    comparisons = compare(fit, [question for question, why in obstacles.items() if not why])
     return {
         name: _verdict(
             fit, question, suffixes[question.predictor], obstacles[question], comparisons.get(question)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from affectdyn.errors import ModelError
 from affectdyn.models.multilevel import defaults, derived
 from affectdyn.models.multilevel.base import MultilevelModel
 from affectdyn.models.multilevel.discounting import MultilevelDiscounting
@@ -10,6 +11,8 @@ from affectdyn.models.multilevel.observations import Observations
 from affectdyn.models.multilevel.structure import Cut, Series, Structure, Switch, Term
 from affectdyn.models.multilevel.writers.autoregression import AutoregressionWriter
 from affectdyn.models.multilevel.writers.discounting import DiscountingWriter
+
+MOST_EFFECTS = 40
 
 
 def build_structure(model: MultilevelModel, data: Observations) -> Structure:
@@ -25,6 +28,11 @@ def build_structure(model: MultilevelModel, data: Observations) -> Structure:
         structure.derived["df"] = derived.degrees_of_freedom
     if len(model.outcomes) == 2:
         _add_member_differences(structure, *model.outcomes)
+    if len(structure.effects) > MOST_EFFECTS:
+        raise ModelError(
+            f"This model has {len(structure.effects)} random effects, and at most {MOST_EFFECTS} are "
+            "possible; use fewer outcomes, regimes, lags or covariates."
+        )
     return structure
 
 

@@ -18,6 +18,7 @@ from affectdyn.models.multilevel.structure import Structure
 from affectdyn.results.multilevel.convergence import Convergence
 from affectdyn.results.multilevel.labels import SIZES, Posterior
 from affectdyn.results.multilevel.verdict import Verdict
+from affectdyn.results.viewable import Viewable
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -39,7 +40,7 @@ class Sampling:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MultilevelFit:
+class MultilevelFit(Viewable):
     """Posterior draws, with the model and the data that they belong to. `print(fit)` gives a summary."""
 
     model: MultilevelModel
