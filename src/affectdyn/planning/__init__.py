@@ -1,0 +1,1 @@
+"""Planning a study by simulation: designs, populations, and the power of an analysis."""
