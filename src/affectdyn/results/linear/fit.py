@@ -24,6 +24,7 @@ from affectdyn.results.linear.process import Process
 from affectdyn.results.linear.uncertainty import Uncertainty
 from affectdyn.results.series.profile import Profile
 from affectdyn.results.series.summary import described, heading
+from affectdyn.results.viewable import Viewable
 from affectdyn.text import counted
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LinearFit(Result):
+class LinearFit(Viewable, Result):
     """Maximum-likelihood estimates. Standard errors, profiles and flags are worked out when first needed."""
 
     model: LinearModel

@@ -16,6 +16,7 @@ from affectdyn.models.series.sample import check_study, columns_of
 from affectdyn.progress import showing_progress
 from affectdyn.results.base import Result, flat, jsonable, paragraphs, table_text
 from affectdyn.results.series.summary import described, heading
+from affectdyn.results.viewable import Viewable
 from affectdyn.text import counted, listed, quoted
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class NoFit(DataError, KeyError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EachFit(Result, Mapping[str, "SeriesFit"]):
+class EachFit(Viewable, Result, Mapping[str, "SeriesFit"]):
     """The fits by person id, and in `failures` the reason for each person without one."""
 
     model: SeriesModel

@@ -21,6 +21,7 @@ from affectdyn.results.series import summary, tables
 from affectdyn.results.series.process import process_of, threshold_names
 from affectdyn.results.series.profile import Profile
 from affectdyn.results.series.solution import Solution
+from affectdyn.results.viewable import Viewable
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SeriesFit(Result):
+class SeriesFit(Viewable, Result):
     """A fitted model of one person or one dyad.
 
     Attributes

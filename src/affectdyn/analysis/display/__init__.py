@@ -1,0 +1,1 @@
+"""The numbers that figures need beyond a fit's own tables."""

@@ -1,0 +1,1 @@
+"""The HTML report, and the short form of it that notebooks show."""
