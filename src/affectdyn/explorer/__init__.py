@@ -1,0 +1,1 @@
+"""The browser explorer. It needs the extra `explorer`."""
