@@ -66,7 +66,8 @@ def report(table: pd.DataFrame, replications: int) -> list[str]:
     for title, rows in parts.items():
         print(f"\n{title}\n\n{markdown(rates.loc[rows, shown].round(2))}")
     pooled = rates.loc[parts["False alarms"], "found"].mean()
-    coverage = rates.loc[rates["process"].map(model_is_right), ["phi1", "phi2", "tau"]].mean()
+    # With a trait, tau is that of the sample's average person, which is not the population's.
+    coverage = rates.loc[about_delta & rates["process"].map(model_is_right), ["phi1", "phi2", "tau"]].mean()
     print(
         f"\nPooled false alarms {pooled:.3f}; coverage where the model is right {coverage.round(3).to_dict()}"
     )

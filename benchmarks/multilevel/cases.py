@@ -1,7 +1,7 @@
-"""Simulated studies on which the default models are compared with NumPyro. Only NumPy is needed.
+"""Simulated studies on which models are compared with NumPyro and JAGS. Only NumPy is needed.
 
 Each is a dict of (person, occasion) arrays. Inertias are far from 1, so the stability limits of the
-default prior, which NumPyro's models leave out, play no part.
+default prior, which the peers' models leave out, play no part.
 """
 
 import numpy as np
@@ -68,7 +68,7 @@ CASES = {each.__name__: each for each in (censored, events, external, discountin
 # The same models in affectdyn: the class, and its keywords.
 MODELS = {
     "censored": ("MultilevelTAR", {}),
-    "events": ("MultilevelTAR", {"regime_covariates": ["x"], "predictors": ["trait"]}),
+    "events": ("MultilevelTAR", {"regime_covariates": ["x"], "predictors": ["trait"], "preset": "classic"}),
     "external": ("MultilevelTAR", {"threshold_variable": "x", "intercepts": True, "regime_variance": True}),
     "discounting": ("MultilevelDiscounting", {"inputs": ["cr", "ev", "rpe"], "predictors": ["trait"]}),
 }

@@ -1,4 +1,4 @@
-"""The default models of cases.py in NumPyro, written from the equations and priors in the docs.
+"""Default models of cases.py in NumPyro, written from the equations and priors in the docs.
 
     python numpyro_default.py censored [--draws 1000] [--centred tau,log_sigma]
 
@@ -104,16 +104,6 @@ def censored(data, scores, centred):
     numpyro.factor("later", norm.logpdf(d[:, 1:], mean, sigma).sum())
 
 
-def events(data, scores, centred):
-    slope = (0, 1, 0.25, 0, scores.unit)
-    effects = {"tau": scores.level, "log_sigma": scores.log_sigma, "phi1": INERTIA, "phi2": INERTIA}
-    b = population(effects | {"beta1(x)": slope, "beta2(x)": slope}, scores, centred)
-    d, sigma, x = scores.y - b["tau"], jnp.exp(b["log_sigma"]), data["x"][:, 1:]
-    first_scores(d, sigma)
-    low, high = (b[f"phi{r}"] * d[:, :-1] + b[f"beta{r}(x)"] * x for r in (1, 2))
-    numpyro.factor("later", norm.logpdf(d[:, 1:], jnp.where(d[:, :-1] < 0, low, high), sigma).sum())
-
-
 def external(data, scores, centred):
     """The threshold only matters through the two ratings that it lies between, so it is summed out."""
     x = data["x"]
@@ -151,14 +141,14 @@ def discounting(data, scores, centred):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("case", choices=CASES)
+    parser.add_argument("case", choices=["censored", "external", "discounting"])
     parser.add_argument("--centred", default="tau,mu,alpha,log_sigma")
     parser.add_argument("--warmup", type=int, default=500)
     parser.add_argument("--draws", type=int, default=1000)
     arguments = parser.parse_args()
     data, centred = CASES[arguments.case](), arguments.centred.split(",")
     scores, model = Scores(data), globals()[arguments.case]
-    size = {"censored": 4, "events": 6, "external": 7, "discounting": 6}[arguments.case]
+    size = {"censored": 4, "external": 7, "discounting": 6}[arguments.case]
     raw, gamma = np.zeros((size - (model is external), len(scores.y))), np.zeros((scores.x.shape[1], size))
     raw[0], raw[1], gamma[0, 1] = np.nanmean(scores.y, axis=1), *[scores.log_sigma[0]] * 2
     start = {

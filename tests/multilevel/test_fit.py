@@ -123,8 +123,8 @@ def test_trend_cycle_and_student_tails_are_recovered():
     assert misses(table, TRUTH | {"trend": -0.3, "day_cos": 1.5, "day_sin": 0, "df": 4}) == {}
 
 
-def test_persons_on_the_floor_or_constant_do_not_distort_the_rest():
-    scores = np.maximum(SCORES, 12)
+@pytest.mark.parametrize("scores", [np.maximum(SCORES, 12), np.clip(2 * np.round(SCORES / 2), 12, 20)])
+def test_persons_on_the_floor_or_constant_do_not_distort_the_rest(scores):
     odd = np.vstack([scores, np.full((2, 80), 12.0), np.full((2, 80), 16.0)])
     plain, mixed = (ad.MultilevelTAR("y").fit(as_study(each), seed=1) for each in (scores, odd))
     assert mixed.converged and mixed.persons()["id"].nunique() == 64
@@ -212,6 +212,7 @@ def test_a_failed_write_leaves_the_earlier_file(fit, tmp_path, monkeypatch):
         (lambda: ad.MultilevelTAR("y", influence="state-dependent"), "second outcome"),
         (lambda: ad.MultilevelTAR("y", threshold_variable="y"), "names an outcome"),
         (lambda: ad.MultilevelTAR("y", delay=0), "delay=0"),
+        (lambda: ad.MultilevelTAR("y", preset="classic").fit(as_study(1e4 * SCORES)), "rescale"),
         (lambda: ad.MultilevelTAR("y", regimes=5, order=7).fit(STUDY), "41 random effects"),
         (lambda: ad.MultilevelTAR("y", order=[1, 2, 3]), "one for each of 2 regimes"),
         (lambda: ad.MultilevelAR("y").fit(STUDY, draws=10).state_dependence(), "fit MultilevelTAR"),

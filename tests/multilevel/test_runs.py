@@ -59,9 +59,11 @@ def test_a_missing_covariate_starts_a_run_and_is_counted(lag, start):
     assert notes == ["1 score started a new run because 'event' was missing."]
 
 
-def test_a_constant_person_stays_in_with_one_score():
+@pytest.mark.parametrize("opening", [0.25, 1.0])
+def test_a_constant_person_stays_in_with_one_score(opening):
     scores = np.random.default_rng(0).normal(size=(6, 30))
-    scores[2] = 0.25
+    scores[2], scores[2, 0] = 0.25, opening
     data = observe(ad.MultilevelTAR("y"), ad.Study.from_arrays({"y": scores}))
     assert np.bincount(data.person).tolist() == [30, 30, 1, 30, 30, 30]
-    assert "1 person ('3') always gave the same 'y'" in data.notes[0]
+    assert data.scores[data.person == 2] == 0.25
+    assert "1 person ('3') kept giving the same 'y'" in data.notes[0]

@@ -62,6 +62,17 @@ def test_a_regime_under_the_floor_is_undetermined():
     assert "Regime 1 of 'y' is hardly observed" in verdict.reasons[0]
 
 
+def test_one_smoothly_drifting_person_does_not_hide_a_finding():
+    scores = tar_scores(persons=40)
+    scores[0] = np.linspace(10, 16, 80) + np.random.default_rng(0).normal(0, 0.02, 80)
+    assert ad.MultilevelTAR("y").fit(as_study(scores), seed=1).state_dependence().verdict == "state-dependent"
+
+
+def test_series_too_short_for_surrogates_are_undetermined():
+    fit = ad.MultilevelTAR("y").fit(as_study(LINEAR[:, :4]), seed=1, draws=100)
+    assert "too short for surrogates" in fit.state_dependence().reasons[0]
+
+
 def test_surrogates_keep_values_gaps_and_inertia_but_not_state_dependence():
     scores = np.clip(np.round(tar_scores((0.1, 0.6), 100, 100) * 5 - 55), 0, 100)
     scores[abs(scores - 50) < 4] = 50

@@ -12,12 +12,20 @@ import numpy as np
 from affectdyn.arrays import Bools, Floats
 from affectdyn.models.multilevel.observations import Observations
 from affectdyn.models.multilevel.runs import SCORED
-from affectdyn.models.multilevel.structure import ONES, Difference, Series, Structure, Switch
+from affectdyn.models.multilevel.structure import ONES, Difference, Equation, Series, Structure, Switch
 
 # Where an unknown threshold is tried: quantiles of an external series, and SDs from a person's own mean.
 QUANTILES = (0.15, 0.3, 0.5, 0.7, 0.85)
 OFFSETS = (-0.7, 0.0, 0.7)
 BAND = 0.3
+HEAVIEST = 4  # times the upper quartile of the persons' weights per occasion
+FEWEST_ROWS = 5  # for a person to count
+
+
+def complete_rows(data: Observations) -> Bools:
+    """The occasions on which every score, and every lag that the model reads, was given."""
+    known = ~np.isnan(data.scores).any(axis=1)
+    return np.all([data.kind == SCORED, *(np.roll(known, lag) for lag in range(data.horizon + 1))], axis=0)
 
 
 @dataclass
@@ -30,11 +38,7 @@ class Estimator:
     differences: list[Difference]
 
     def __post_init__(self) -> None:
-        known = ~np.isnan(self.data.scores)
-        usable = known.all(axis=1) & (self.data.kind == SCORED)
-        for lag in range(1, self.data.horizon + 1):
-            usable &= np.roll(known.all(axis=1), lag)
-        self.rows = np.flatnonzero(usable)
+        self.rows = np.flatnonzero(complete_rows(self.data))
         persons, self.first, self.sizes = np.unique(
             self.data.person[self.rows], return_index=True, return_counts=True
         )
@@ -44,22 +48,12 @@ class Estimator:
         """For each difference, t values by (split, predictor); the first predictor is the population mean."""
         found = {}
         for c, equation in enumerate(self.null.equations):
-            controls = [
-                self._read(scores, ONES, 0),
-                *(self.data.external[self.rows, q] for q in range(len(equation.drift))),
-            ]
-            for term in equation.terms:
-                values = self._read(scores, term.series, term.lag)
-                controls.append(
-                    values * self._splits(scores, term.gate.switch)[term.gate.regime - 1]
-                    if term.gate
-                    else values
-                )
             differences = [difference for difference in self.differences if difference.outcome == c]
             if not differences:
                 continue
             columns = [self._columns(scores, difference) for difference in differences]
-            residuals = self._residuals(np.array(controls), np.vstack([scores[self.rows, c], *columns]))
+            targets = np.vstack([scores[self.rows, c], *columns])
+            residuals = self._residuals(self._controls(scores, equation), targets)
             parts = np.split(residuals[1:], np.cumsum([len(each) for each in columns[:-1]], dtype=int))
             for difference, raw, part in zip(differences, columns, parts, strict=True):
                 response, focus = (
@@ -69,6 +63,13 @@ class Estimator:
                 )
                 found[difference] = self._t_values(response, focus)
         return found
+
+    def _controls(self, scores: Floats, equation: Equation) -> Floats:
+        controls = [self._read(scores, ONES, 0), *self.data.external[self.rows, : len(equation.drift)].T]
+        for term in equation.terms:
+            applies = self._splits(scores, term.gate.switch)[term.gate.regime - 1] if term.gate else 1
+            controls.append(applies * self._read(scores, term.series, term.lag))
+        return np.array(controls)
 
     def _sums(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.first, axis=-1)
@@ -126,9 +127,15 @@ class Estimator:
 
     def _t_values(self, response: Floats, focus: Floats) -> Floats:
         variance = self._sums(response * response) / self.sizes
-        precision = np.where((variance > 1e-10) & (self.sizes > 4), 1 / np.maximum(variance, 1e-10), 0)
+        precision = np.where(
+            (variance > 1e-10) & (self.sizes >= FEWEST_ROWS), 1 / np.maximum(variance, 1e-10), 0
+        )
         score, weight = self._sums(focus * response) * precision, self._sums(focus * focus) * precision
-        x = self.traits
+        # One person with a very smooth series, such as a steady drift, must not outweigh all the others.
+        density = weight / self.sizes
+        limit = HEAVIEST * np.sort(density)[:, [3 * density.shape[1] // 4]]
+        share = np.minimum(1, (limit + 1e-12) / (density + 1e-12))
+        score, weight, x = share * score, share * weight, self.traits
         bread = np.linalg.inv(np.einsum("si,ip,iq->spq", weight, x, x) + 1e-9 * np.eye(x.shape[1])) @ x.T
         estimate = np.einsum("spi,si->sp", bread, score)
         scatter = np.einsum("spi,si->sp", bread**2, (score - weight * (estimate @ x.T)) ** 2)

@@ -3,7 +3,9 @@
 import numpy as np
 
 from affectdyn.analysis.multilevel.comparison import ALPHA, Comparison, Question, compare
+from affectdyn.analysis.multilevel.estimator import FEWEST_ROWS, complete_rows
 from affectdyn.analysis.multilevel.regimes import RegimeCounts, regime_counts
+from affectdyn.models.multilevel.observations import FEWEST_PERSONS
 from affectdyn.results.multilevel.fit import MultilevelFit
 from affectdyn.results.multilevel.verdict import NO_EVIDENCE, STATE_DEPENDENT, UNDETERMINED, Verdict
 from affectdyn.text import quoted
@@ -37,6 +39,11 @@ def _obstacles(fit: MultilevelFit, question: Question, counts: list[RegimeCounts
             f"pairs start in it from a score off the floor and ceiling, and a verdict needs {needed:,}."
             for r in np.flatnonzero(free < needed)
         ]
+    if (fit.data.person_sums(complete_rows(fit.data)) >= FEWEST_ROWS).sum() < FEWEST_PERSONS:
+        reasons.append(
+            f"The series are too short for surrogates: that takes {FEWEST_PERSONS} persons with "
+            f"{FEWEST_ROWS} occasions on which the scores and their lags were all given."
+        )
     if not fit.converged:
         reasons.append(f"The chains did not converge on {fit.convergence.failures()}.")
     return list(dict.fromkeys(reasons))

@@ -27,6 +27,7 @@ def build_prior(model: MultilevelModel, structure: Structure, traits: Traits) ->
     spread = np.array([each.spread * model.prior_scale for each in structure.effects])
     shape, rate = np.zeros(len(names)), np.zeros(len(names))
     if model.classic:
+        _check_classic_range(model, structure)
         mean[:, :size], sd[:, :size] = (-origin / unit)[:, :size], (CLASSIC_SD / unit)[:, :size]
         for k in (
             names.index(each.log_sd) for each in structure.equations if each.log_sd not in model.priors
@@ -60,6 +61,15 @@ def build_prior(model: MultilevelModel, structure: Structure, traits: Traits) ->
         common_rate=rate,
     )
     return prior, _classic_psi(model, structure) if model.classic else np.diag(spread**2)
+
+
+def _check_classic_range(model: MultilevelModel, structure: Structure) -> None:
+    for level in (structure.parameters[each.level] for each in structure.equations):
+        if abs(level.origin) + level.unit > 1.5 * CLASSIC_SD and level.name not in model.priors:
+            raise ModelError(
+                f"The classic prior on {level.name} has SD {CLASSIC_SD:g}, which would distort scores around "
+                f"{level.origin:.4g} with SD {level.unit:.4g}; rescale them, or use the default preset."
+            )
 
 
 def classic_basis(model: MultilevelModel, structure: Structure) -> dict[str, str]:

@@ -10,6 +10,7 @@ from affectdyn.arrays import Bools, Floats, Ints
 from affectdyn.data.study import Study
 from affectdyn.errors import DataError
 from affectdyn.models.multilevel.base import MultilevelModel
+from affectdyn.models.multilevel.constant_persons import thin_constant_persons
 from affectdyn.models.multilevel.discounting import MultilevelDiscounting
 from affectdyn.models.multilevel.externals import External, Externals
 from affectdyn.models.multilevel.model import MultilevelAR
@@ -104,7 +105,11 @@ def observe(model: MultilevelModel, study: Study) -> Observations:
     scores = np.column_stack([study.scores(name) for name in model.outcomes])
     scales = tuple(_scale(model, name, values) for name, values in zip(model.outcomes, scores.T, strict=True))
     origin, unit = np.nanmean(scores, axis=0), np.nanstd(scores, axis=0)
-    notes = [] if model.classic else _thin_constant_persons(model, study, scores, scales)
+    notes = []
+    for name, values, scale in (
+        zip(model.outcomes, scores.T, scales, strict=True) if not model.classic else ()
+    ):
+        notes += thin_constant_persons(study, name, values, scale)
     arrange = _as_trials if isinstance(model, MultilevelDiscounting) else _as_runs
     externals, horizon, slots, kind, more = arrange(model, study, ~np.isnan(scores), scales)
     data = Observations(
@@ -151,28 +156,6 @@ def _scale(model: MultilevelModel, name: str, values: Floats) -> Scale:
     return Scale.of(
         values, "exact" if model.classic and model.scores == "auto" else model.scores, model.scale, name
     )
-
-
-def _thin_constant_persons(
-    model: MultilevelModel, study: Study, scores: Floats, scales: tuple[Scale, ...]
-) -> list[str]:
-    """Blank all but the first of a person's identical exact scores, whose SD would otherwise run to zero."""
-    notes, first, lengths = [], study.offsets[:-1], np.diff(study.offsets)
-    for name, values, scale in zip(model.outcomes, scores.T, scales, strict=True):
-        lowest, known = np.fmin.reduceat(values, first), ~np.isnan(values)
-        constant = (lowest == np.fmax.reduceat(values, first)) & np.equal(*scale.bounds(lowest))
-        constant &= np.add.reduceat(known, first) > 1
-        if constant.any():
-            count = np.cumsum(known)
-            values[
-                np.repeat(constant, lengths) & (count > np.repeat((count - known)[first], lengths) + 1)
-            ] = np.nan
-            who = listed(quoted(study.ids[at]) for at in np.flatnonzero(constant))
-            notes.append(
-                f"{counted(int(constant.sum()), 'person')} ({who}) always gave the same {quoted(name)}: "
-                "that score tells their level, and nothing of inertia or variability."
-            )
-    return notes
 
 
 def _check_pairs(model: MultilevelModel, data: Observations) -> None:

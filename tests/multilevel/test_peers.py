@@ -1,6 +1,6 @@
-"""Default models against NumPyro's posteriors for the same models and priors.
+"""Extended models against other samplers' posteriors for the same models and priors.
 
-numpyro.json holds the output of ``benchmarks/multilevel/numpyro_default.py CASE`` for each case.
+peers.json holds the output of numpyro_default.py and jags_events.py in benchmarks/multilevel.
 """
 
 import json
@@ -11,11 +11,11 @@ import pytest
 
 from benchmarks.multilevel.cases import CASES, in_affectdyn
 
-REFERENCE = json.loads(Path(__file__).with_name("numpyro.json").read_text())
+REFERENCE = json.loads(Path(__file__).with_name("peers.json").read_text())
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_default_models_agree_with_numpyro(case):
+def test_posteriors_agree_with_an_independent_sampler(case):
     model, study = in_affectdyn(case)
     table, z = model.fit(study, seed=1, draws=3000).tidy(), {}
     for name, known in REFERENCE[case]["population"].items():
