@@ -82,7 +82,7 @@ def report(table: pd.DataFrame, replications: int) -> list[str]:
     missed = [f"{what}: {name}" for what, rows in misses.items() for name in rates.loc[rows, "process"]]
     return (
         missed
-        + ["pooled false alarms"] * (pooled > 0.06)
+        + ["pooled false alarms"] * int(pooled > 0.06)
         + list(coverage.index[~coverage.between(0.92, 0.98)])
     )
 

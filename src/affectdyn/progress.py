@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from multiprocessing import parent_process
 from time import monotonic
 from typing import Any
 
@@ -62,6 +63,7 @@ class _CompileNotice(event.Listener):
 
 @contextmanager
 def showing_progress(wanted: bool) -> Iterator[Bar]:
+    wanted = wanted and parent_process() is None  # a worker would draw over the bar of the whole run
     bar = Bar(wanted)
     try:
         with event.install_listener("numba:compile", _CompileNotice()) if wanted else nullcontext():

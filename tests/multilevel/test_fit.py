@@ -212,6 +212,8 @@ def test_a_failed_write_leaves_the_earlier_file(fit, tmp_path, monkeypatch):
         (lambda: ad.MultilevelTAR("y", influence="state-dependent"), "second outcome"),
         (lambda: ad.MultilevelTAR("y", threshold_variable="y"), "names an outcome"),
         (lambda: ad.MultilevelTAR("y", delay=0), "delay=0"),
+        (lambda: ad.MultilevelTAR("y").simulate(TRUTH | {"delta": 0.1}, (9, 9)), "make it 0.3"),
+        (lambda: ad.MultilevelTAR("y").simulate(TRUTH | {"sd(delta)": 0.1}, (9, 9)), "SDs of phi2 and phi1"),
         (lambda: ad.MultilevelTAR("y", preset="classic").fit(as_study(1e4 * SCORES)), "rescale"),
         (lambda: ad.MultilevelTAR("y", regimes=5, order=7).fit(STUDY), "41 random effects"),
         (lambda: ad.MultilevelTAR("y", order=[1, 2, 3]), "one for each of 2 regimes"),

@@ -94,7 +94,8 @@ def fit(
     """
     name = specification.model
     model = build_model(given(specification, multilevel, series, inputs))
-    if save and save.exists() and save.samefile(file):
+    sources = [each for each in (file, reading and reading.persons) if each and each.exists()]
+    if save and save.exists() and any(map(save.samefile, sources)):
         raise StorageError(f"Saving to {save} would overwrite the data; choose another name.")
     if report and report_path(report).resolve() == (save and save.resolve()):
         raise StorageError("Give --save and --report a file each.")
@@ -106,11 +107,13 @@ def fit(
         refuse(name, [*given(sampling), *["checks"] * checks, *["sensitivity"] * sensitivity])
         study = study.for_outcomes(model.outcomes)
         result = model.fit(study) if len(study.ids) == 1 else model.fit_each(study)
-    tables = {"predictive_checks": result.predictive_checks()} if checks else {}
-    tables |= {"sensitivity": result.sensitivity()} if sensitivity else {}
-    show(result, tables, json)
-    if save:
-        result.save(save)
+    try:
+        tables = {"predictive_checks": result.predictive_checks()} if checks else {}
+        tables |= {"sensitivity": result.sensitivity()} if sensitivity else {}
+        show(result, tables, json)
+    finally:  # a closed pipe or a Ctrl-C now must not cost the fit
+        if save:
+            result.save(save)
     if report:
         result.report(report, seed=1 if seed is None else seed)
 

@@ -48,7 +48,8 @@ def inline(function: Function) -> Function:
 
 
 def _callee(function: Function, **options: bool) -> Function:
-    compiled = njit(**_OPTIONS | options | {"no_cpython_wrapper": True})(function)
+    settings: dict[str, Any] = _OPTIONS | options | {"no_cpython_wrapper": True}
+    compiled: Any = njit(**settings)(function)
     template = compiled.get_call_template
     # Numba would otherwise compile it again for every constant that it is called with.
     compiled.get_call_template = lambda args, kws: template(tuple(map(types.unliteral, args)), kws)

@@ -98,14 +98,7 @@ def nearest_with_regimes(population: Population, design: Design, regimes: int) -
 
 
 def _sums(structure: Structure, traits: Sequence[str]) -> Sums:
-    effects = {each.name: {each.name: 1.0} for each in structure.effects}
-    effects |= structure.contrasts | structure.member_differences
-    slopes = {
-        f"{name}~{trait}": {f"{part}~{trait}": weight for part, weight in weights.items()}
-        for trait in traits
-        for name, weights in effects.items()
-    }
-    return effects | slopes | {each.name: {each.name: 1.0} for each in structure.having("common")}
+    return structure.sums(traits) | {each.name: {each.name: 1.0} for each in structure.having("common")}
 
 
 def _summed(sums: Sums, stated: Mapping[str, float]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from affectdyn.models.multilevel.equations import build_structure
 from affectdyn.models.multilevel.observations import Observations, observe, select
 from affectdyn.models.multilevel.structure import Structure
 from affectdyn.models.scale import Scale
+from affectdyn.text import quoted
 
 MOST_OCCASIONS = 20_000_000
 MOST_REDRAWS = 200
@@ -96,29 +97,17 @@ def _draw_persons(
     """`theta` for persons from the stated population, redrawing those whose process would explode."""
     effects, persons = structure.effects, len(data.study.ids)
     restate(structure, stated)
-    optional = {name for each in structure.equations for name in (*(each.start or ()), *each.couplings)}
-    unknowns = [each.name for each in structure.having("nonlinear", "linear", "common")]
-    if needed := ", ".join(name for name in unknowns if name not in {*stated, *optional}):
-        plain = needed.replace("log_sigma", "sigma").replace("log_df", "df")
-        raise ModelError(f"Simulating needs a value for {plain}.")
-    theta = np.tile(
-        [
-            x.standardised(stated.pop(x.name))
-            if x.name in stated
-            else 0.0 * (x.role == "common") + x.start * (x.role == "constant")
-            for x in structure.ordered
-        ],
-        (persons, 1),
-    )
+    _check_complete(structure, stated)
+    _check_consistent(structure, data.traits.names, stated)
+    values = [
+        x.start if x.role == "constant" else x.standardised(stated.get(x.name, 0)) for x in structure.ordered
+    ]
+    theta = np.tile(np.array(values), (persons, 1))
     for p, trait in enumerate(data.traits.names):
-        slopes = [stated.pop(f"{each.name}~{trait}", 0) / each.unit for each in effects]
+        slopes = [stated.get(f"{each.name}~{trait}", 0) / each.unit for each in effects]
         theta[:, : len(effects)] += np.outer(data.traits.matrix[:, p + 1] * data.traits.unit[p], slopes)
-    sd = np.array([stated.pop(f"sd({each.name})", 0) / each.unit for each in effects])
-    names = [each.name for each in effects]
-    correlation = correlations(names, stated)
-    for a, b in permutations(names, 2):
-        stated.pop(f"cor({a},{b})", None)
-    _refuse_the_rest(structure, stated)
+    sd = np.array([stated.get(f"sd({each.name})", 0) / each.unit for each in effects])
+    correlation = correlations([each.name for each in effects], stated)
     if sd.min() < 0 or np.linalg.eigvalsh(correlation)[0] < -1e-12:
         raise ModelError("No population has these SDs and correlations; SDs must not be negative.")
 
@@ -142,21 +131,48 @@ def correlations(names: Sequence[str], stated: Mapping[str, float]) -> Floats:
 
 
 def restate(structure: Structure, stated: dict[str, float]) -> None:
-    """Accept sigma, df and a dyad's innovation correlation in place of their technical forms."""
+    """Accept sigma, gamma, df and a dyad's innovation correlation in place of their technical forms."""
     for name in structure.derived:
         if name not in stated:
             continue
         equation, value = structure.equations[structure.outcome_of(name)], stated[name]
         if structure.plain(name) in ("sigma", "sigma1") and value > 0:
             stated.setdefault(equation.log_sd, np.log(value))
+        elif structure.plain(name).startswith("gamma") and 0 < value < 1:
+            stated.setdefault(f"{equation.prefix}logit_{structure.plain(name)}", np.log(value / (1 - value)))
         elif name == "df" and value > 2:
             stated.setdefault("log_df", np.log(value - 2))
         elif name.startswith("innovation_cor") and len(structure.equations) == 2 and abs(value) < 1:
             stated.setdefault(structure.equations[1].couplings[0], value / np.sqrt(1 - value**2))
 
 
-def _refuse_the_rest(structure: Structure, stated: Mapping[str, float]) -> None:
-    """What follows from the other parameters is ignored, so that a fit's whole table can be passed."""
-    follows = [*structure.contrasts, *structure.member_differences, *structure.derived]
-    if unknown := [name for name in stated if not any(each in name for each in follows)]:
-        raise ModelError(f"This model has no parameter {unknown[0]!r}; use the names of fit.tidy().")
+def _check_complete(structure: Structure, stated: Mapping[str, float]) -> None:
+    optional = {name for each in structure.equations for name in (*(each.start or ()), *each.couplings)}
+    unknowns = [each.name for each in structure.having("nonlinear", "linear", "common")]
+    if needed := ", ".join(name for name in unknowns if name not in {*stated, *optional}):
+        plain = needed.replace("log_sigma", "sigma").replace("log_df", "df")
+        raise ModelError(f"Simulating needs a value for {plain}.")
+    if odd := [name for name, value in stated.items() if not np.isfinite(value)]:
+        raise ModelError(f"Parameter {quoted(odd[0])} must be a finite number.")
+
+
+def _check_consistent(structure: Structure, traits: Sequence[str], stated: Mapping[str, float]) -> None:
+    """A fit's whole table can be passed, but what follows from other parameters cannot be set alone."""
+    sums, means = structure.sums(traits), structure.sums()
+    known = {
+        *structure.parameters,
+        *structure.derived,
+        *sums,
+        *(f"cohens_d({x})" for x in structure.contrasts),
+    }
+    known |= {f"sd({name})" for name in means} | {f"cor({a},{b})" for a, b in permutations(means, 2)}
+    if unknown := [name for name in stated if name not in known]:
+        raise ModelError(f"This model has no parameter {quoted(unknown[0])}; use the names of fit.tidy().")
+    for name, weights in sums.items():
+        implied = sum(weight * stated.get(part, 0) for part, weight in weights.items())
+        if not np.isclose(stated.get(name, implied), implied, rtol=1e-3, atol=2e-3):
+            raise ModelError(
+                f"{name} follows from the others, which make it {implied:g}; state {' and '.join(weights)}."
+            )
+        if stated.get(f"sd({name})") and not any(stated.get(f"sd({part})") for part in weights):
+            raise ModelError(f"sd({name}) follows from the SDs of {' and '.join(weights)}; state those.")

@@ -63,7 +63,7 @@ def linear_structure(
 
 
 def _add_member_differences(structure: Structure, first: str, second: str) -> None:
-    effects = {each.name: {each.name: 1.0} for each in structure.effects} | structure.contrasts
+    effects = structure.sums()
     for name, weights in effects.items():
         plain = name.removeprefix(f"{first}.")
         if plain != name and (other := effects.get(f"{second}.{plain}")):

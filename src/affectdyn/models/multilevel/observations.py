@@ -133,7 +133,7 @@ def _as_runs(model: Any, study: Study, known: Bools, scales: tuple[Scale, ...]) 
 def _as_trials(model: Any, study: Study, known: Bools, scales: tuple[Scale, ...]) -> Arrangement:
     """Every trial is a row, since its inputs linger, but only the rated ones are scored."""
     slots, values, run_start, notes = model.trials(study)
-    inputs = []
+    inputs: list[External] = []
     for name, column in [*zip(model.inputs, values.T, strict=True), ("continues", 1.0 - run_start)]:
         on_grid, unit = np.zeros(len(known)), float(column.std()) if len(inputs) < len(model.inputs) else 1.0
         on_grid[slots] = column / unit

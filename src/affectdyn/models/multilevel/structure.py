@@ -3,7 +3,7 @@
 Everything here is on standardised scales; a parameter's `origin` and `unit` lead back to the user's.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -170,6 +170,18 @@ class Structure:
     def add(self, parameter: Parameter) -> str:
         self.parameters[parameter.name] = parameter
         return parameter.name
+
+    def sums(self, traits: Sequence[str] = ()) -> dict[str, dict[str, float]]:
+        """Each reported mean and trait effect as a weighted sum of those of the random effects."""
+        means = (
+            {each.name: {each.name: 1.0} for each in self.effects} | self.contrasts | self.member_differences
+        )
+        slopes = {
+            f"{name}~{trait}": {f"{part}~{trait}": weight for part, weight in weights.items()}
+            for trait in traits
+            for name, weights in means.items()
+        }
+        return means | slopes
 
     def outcome_of(self, name: str) -> int:
         """The equation that a reported name belongs to."""

@@ -53,7 +53,7 @@ def label(model: MultilevelModel, structure: Structure, traits: Traits, trace: T
     effects, order = structure.effects, reporting_order(structure)
     unit, origin = (np.array([getattr(each, what) for each in effects]) for what in ("unit", "origin"))
     # Every reported effect is a weighted sum of the sampler's, a row of `weights`.
-    sums = {name: {name: 1.0} for name in order} | structure.contrasts | structure.member_differences
+    sums = structure.sums()
     row = {name: at for at, name in enumerate(sums)}
     weights = np.array([[each.get(effect.name, 0) for effect in effects] for each in sums.values()])
     gamma = trace.gamma @ (weights * unit).T

@@ -48,7 +48,7 @@ class Writer(Generic[Model]):
         """The log SD of the standardised scores around each person's mean."""
         scores = self.data.standardise(self.data.scores)[:, self.c]
         variance = np.nanmean((scores - self.data.person_means(scores)[self.data.person]) ** 2)
-        return float(np.log(max(variance, 1e-18)) / 2)
+        return float(np.log(max(float(variance), 1e-18)) / 2)
 
     def open_equation(self, level: str, role: Role = "nonlinear") -> None:
         origin, typical = self.data.origin[self.c], self.log_within
