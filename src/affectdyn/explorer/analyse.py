@@ -35,7 +35,7 @@ def panel() -> Any:
         ui.input_action_link("example", "Or use a simulated example"),
         ui.output_ui("reading"),
         form.model_controls(),
-        ui.input_task_button("run", "Fit", label_busy="Fitting..."),
+        ui.input_task_button("run", "Fit", label_busy="Fitting...", onclick="scrollTo(0, 0)"),
         width=400,
         gap=10,
     )
@@ -65,7 +65,7 @@ def _result_view(job: Job) -> Any:
         ui.output_ui("stale"),
         ui.HTML(job.answer),
         ui.p(
-            ui.download_button("report", "Download the report", class_="btn-primary"),
+            ui.download_button("report", "Download the report", class_="btn-primary me-2"),
             ui.download_button("script", "Download the Python lines"),
         ),
         ui.pre(job.recipe.script(), id="lines"),

@@ -8,6 +8,10 @@ from affectdyn.errors import AffectdynError
 from affectdyn.explorer.scenes import SCENES, Scene
 
 SHORTEST, LONGEST = 50, 2000
+DPI = 110
+# Shiny waits 250 ms after a slider has moved, which is longer than drawing takes.
+_QUICK_SLIDERS = """Shiny.inputBindings.bindingNames["shiny.sliderInput"].binding.getRatePolicy =
+    () => ({policy: "debounce", delay: 60});"""
 
 
 def _controls(key: str, scene: Scene) -> Any:
@@ -34,7 +38,9 @@ def panel() -> Any:
         width=400,
         gap=6,
     )
-    return ui.nav_panel("Play", ui.layout_sidebar(sidebar, ui.output_ui("picture")))
+    return ui.nav_panel(
+        "Play", ui.layout_sidebar(sidebar, ui.output_ui("picture")), ui.tags.script(ui.HTML(_QUICK_SLIDERS))
+    )
 
 
 def _link_preset(input: Inputs, key: str, at: int, values: dict[str, float]) -> None:
@@ -59,5 +65,5 @@ def serve(input: Inputs) -> None:
             drawn = scene.draw(values, min(int(input.length()), LONGEST), 1 + input.again())
         except AffectdynError as error:
             return ui.div(str(error), class_="alert alert-warning")
-        image = ui.img(src=drawn.address(110), alt=drawn.caption, style="width: 100%; max-width: 1045px")
+        image = ui.img(src=drawn.address(DPI), alt=drawn.caption, style="width: 100%; max-width: 1045px")
         return ui.div(ui.p(ui.code(scene.equation)), image, ui.p(drawn.caption, id="caption"))

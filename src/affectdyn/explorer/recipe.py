@@ -12,9 +12,9 @@ from affectdyn.views.report.chapters import model_call
 
 MODEL_TITLES = {
     "The whole sample": {
-        "multilevel-tar": "Multilevel TAR: does inertia depend on the state?",
-        "multilevel-ar": "Multilevel AR: how much do feelings carry over?",
-        "multilevel-discounting": "Multilevel discounting: how fast do events fade?",
+        "multilevel-tar": "Multilevel TAR: inertia by state",
+        "multilevel-ar": "Multilevel AR: inertia",
+        "multilevel-discounting": "Multilevel discounting: fading events",
     },
     "Each person or dyad apart": {
         "ar": "AR",
