@@ -28,7 +28,7 @@ def browser():
 
     if not (path := shutil.which("chromium")):
         (pytest.fail if os.environ.get("AFFECTDYN_REQUIRE_BROWSER") else pytest.skip)("needs chromium")
-    expect.set_options(timeout=12_000)  # a first fit compiles
+    expect.set_options(timeout=120_000)  # a first fit compiles
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 

@@ -4,9 +4,12 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 from numba import njit, types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,7 +41,7 @@ def kernel(function: Function) -> Function:
 
 
 def routine(function: Function) -> Function:
-    """Compile a function that only kernels call. Without a Python wrapper it compiles faster."""
+    """Compile a function that only kernels call."""
     return _callee(function)
 
 
@@ -47,8 +50,30 @@ def inline(function: Function) -> Function:
     return _callee(function, forceinline=True)
 
 
+class _ForLinking(JITCodeLibrary):
+    """Code that becomes machine code only inside a kernel.
+
+    Numba would optimise and assemble it, with all its callees, again at every level of calls.
+    """
+
+    codegen: Any = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        """The kernel does this."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _CalleeCompiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _ForLinking(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 def _callee(function: Function, **options: bool) -> Function:
-    settings: dict[str, Any] = _OPTIONS | options | {"no_cpython_wrapper": True}
+    settings: dict[str, Any] = _OPTIONS | options
+    settings |= {"no_cpython_wrapper": True, "pipeline_class": _CalleeCompiler}
     compiled: Any = njit(**settings)(function)
     template = compiled.get_call_template
     # Numba would otherwise compile it again for every constant that it is called with.
