@@ -16,7 +16,7 @@ NIGHT_RULES = {
     "bridge": "Nights are bridged: a day's last beep and the next morning's first are adjacent",
     "gap": "Nights are filled with missing occasions",
 }
-PER_SLOT = ("fresh", "record", "elapsed", "calendar", "hours", "morning", "night_length", "asleep")
+PER_SLOT = ("fresh", "record", "elapsed", "calendar", "hours", "times", "morning", "night_length", "asleep")
 
 Array = TypeVar("Array", bound=np.ndarray)
 
@@ -53,6 +53,8 @@ class Grid:
     within_day: bool = False
     """Whether the fraction of `calendar` tells the position in the day."""
     hours: Floats | None = None
+    times: Floats | None = None
+    """The numbers of a time column, where they do not simply count the slots."""
     nights: str | None = None
     morning: Bools | None = None
     night_length: Ints | None = None

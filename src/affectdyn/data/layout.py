@@ -50,6 +50,7 @@ def lay_out(line: Timeline, schedule: Schedule, ids: tuple[str, ...], timing: Ti
         calendar=calendar,
         within_day=calendar is not None and (schedule.nights or (schedule.step or 0) < 1),
         hours=None if line.instant is None else _scattered(line.instant / HOUR, slots, len(record)),
+        times=None if schedule.times is None else _scattered(schedule.times, slots, len(record)),
     )
     if not schedule.nights:
         return grid

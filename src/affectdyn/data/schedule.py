@@ -14,6 +14,7 @@ from affectdyn.data.timing import Timing
 from affectdyn.data.wording import option
 from affectdyn.errors import DataError
 
+ON_A_GRID = "Timestamps lie on a grid"
 _NO_NIGHTS = f"the data give no way to tell nights (that takes {option('day')} or timestamps)"
 
 
@@ -33,6 +34,8 @@ class Schedule:
     nights: bool = False
     full_day: int = 0
     """The occasions in a day that has no row at all; 0 if they are already counted."""
+    times: Floats | None = None
+    """Each row's number in the time column, if putting it on an occasion lost that."""
 
 
 def schedule_of(line: Timeline, timing: Timing) -> Schedule:
@@ -69,7 +72,8 @@ def _by_counts(counts: Floats, fresh: Bools, timing: Timing) -> Schedule:
         return Schedule(fresh, *_unpadded(steps_from_previous(counts, fresh), fresh), note)
     advance, step, remark = spacing.of_counts(counts, fresh, timing)
     note = f"One occasion is a step of {step:g} in {timing.named('time', 'beep')}, and {_NO_NIGHTS}.{remark}"
-    return Schedule(fresh, *_unpadded(advance, fresh), note)
+    exact = timing.step is None and step == 1 and not fractional(counts).any()
+    return Schedule(fresh, *_unpadded(advance, fresh), note, times=None if exact else counts)
 
 
 def _by_days(days: Floats, fresh: Bools, timing: Timing) -> Schedule:
@@ -127,7 +131,7 @@ def _by_timestamps(line: Timeline, starts: Bools, timing: Timing) -> Schedule:
     assert line.instant is not None and line.local is not None
     advance, seconds, remark = spacing.of_instants(line.instant, starts, timing)
     note = (
-        f"Timestamps lie on a grid with a step of {rhythm.duration(seconds)}, the time unit of inertia; "
+        f"{ON_A_GRID} with a step of {rhythm.duration(seconds)}, the time unit of inertia; "
         f"{option('step')} sets another.{remark}"
     )
     place, length = _unpadded(advance, starts)

@@ -40,7 +40,8 @@ def of_counts(counts: Floats, starts: Bools, timing: Timing) -> Spacing:
         raise DataError(
             f"Column {timing.named('time', 'beep')} does not count occasions, as it rises by anything from "
             f"{between.min():g} to {between.max():g}; give timestamps, or say how much of it makes one "
-            f"occasion, as in {option('step', float(f'{np.median(between):.3g}'))}."
+            f"occasion, as in {option('step', float(f'{np.median(between):.3g}'))}. Continuous-time models "
+            "then still use the exact times."
         )
     return _in_steps(intervals, starts, step)
 

@@ -17,6 +17,7 @@ from affectdyn.data.filters import PersonFilters
 from affectdyn.data.grid import NIGHT_RULES, Grid, frozen, starts_of
 from affectdyn.data.numerals import Coding
 from affectdyn.data.rows import Rows
+from affectdyn.data.schedule import ON_A_GRID
 from affectdyn.data.wording import find_column, option, several
 from affectdyn.errors import DataError
 from affectdyn.text import counted, listed, quoted
@@ -133,6 +134,11 @@ class Study:
             f"{NIGHT_RULES[self.nights]}: {option('nights', self.nights)}.",
             *self._notes[1:],
         )
+
+    @property
+    def notes_by_the_clock(self) -> tuple[str, ...]:
+        """`notes` for a model that goes by the timestamps, and so needs neither grid nor night rule."""
+        return tuple(note for note in self._notes if not note.startswith(ON_A_GRID))
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -8,6 +8,9 @@ from affectdyn.errors import ModelError
 MODELS = {
     "multilevel-tar": "MultilevelTAR",
     "multilevel-ar": "MultilevelAR",
+    "multilevel-star": "MultilevelSTAR",
+    "multilevel-ou": "MultilevelOU",
+    "multilevel-threshold-ou": "MultilevelThresholdOU",
     "multilevel-discounting": "MultilevelDiscounting",
     "ar": "AR",
     "tar": "TAR",

@@ -43,6 +43,8 @@ class Estimator:
             self.data.person[self.rows], return_index=True, return_counts=True
         )
         self.traits = self.data.traits.matrix[persons]
+        # In continuous time the last score counts for less the longer ago it was given.
+        self.fading = 0.5 ** self.data.external[self.rows, self.null.gap.number] if self.null.gap else 1.0
 
     def __call__(self, scores: Floats) -> dict[Difference, Floats]:
         """For each difference, t values by (split, predictor); the first predictor is the population mean."""
@@ -69,6 +71,9 @@ class Estimator:
         for term in equation.terms:
             applies = self._splits(scores, term.gate.switch)[term.gate.regime - 1] if term.gate else 1
             controls.append(applies * self._read(scores, term.series, term.lag))
+        if self.null.gap:
+            own = Series("outcome", self.null.equations.index(equation))
+            controls += [controls[0] * self.fading, self._centred(self._read(scores, own, 1)) * self.fading]
         return np.array(controls)
 
     def _sums(self, values: Floats) -> Floats:
@@ -113,7 +118,7 @@ class Estimator:
         splits = np.array(self._splits(scores, difference.switch), dtype=np.float64)
         if difference.series is None or difference.series == ONES:
             return splits
-        return splits * self._centred(self._read(scores, difference.series, difference.lag))
+        return splits * self._centred(self._read(scores, difference.series, difference.lag)) * self.fading
 
     def _residuals(self, controls: Floats, targets: Floats) -> Floats:
         """Of each target, regressed on the controls person by person."""

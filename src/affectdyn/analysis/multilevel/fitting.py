@@ -24,9 +24,7 @@ def fit(model: MultilevelModel, study: Study, settings: Settings, progress: bool
 
     def as_fit(run: Run) -> MultilevelFit:
         sampling = Sampling(settings.seed, run.warmup, run.trace.thin, run.stopped, perf_counter() - began)
-        return MultilevelFit(
-            model, data, structure, label(model, structure, data.traits, run.trace), sampling
-        )
+        return MultilevelFit(model, data, structure, label(model, structure, data, run.trace), sampling)
 
     goal = Goal(
         shortfall=lambda run: as_fit(run).convergence.shortfall,

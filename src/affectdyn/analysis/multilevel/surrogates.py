@@ -1,12 +1,12 @@
 """Scores from a linear process that are otherwise like the data.
 
-A multilevel AR model is fitted to the latent scores. A surrogate runs that process on each person's own
+A multilevel AR or OU model is fitted to the latent scores. A surrogate runs that process on each person's own
 latent residuals, resampled, and records the result as the data were recorded: the same occasions are
 missing, and the same values are handed out in the order of the latent ones, so that floor, ceiling,
 rounding and heaps are all exactly the data's.
 """
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from affectdyn.arrays import Floats
 from affectdyn.engines.multilevel.chains import Chains
 from affectdyn.engines.multilevel.problem import Point, Problem
 from affectdyn.engines.multilevel.replay import Replay
+from affectdyn.models.multilevel.continuous import MultilevelOU
 from affectdyn.models.multilevel.equations import build_structure, linear_structure
 from affectdyn.models.multilevel.model import MultilevelAR
 from affectdyn.models.multilevel.observations import observe, usable_pairs
@@ -28,15 +29,15 @@ class Surrogates:
     """`observed` and each `draw()` are standardised scores on the rows of `data`."""
 
     def __init__(self, fit: MultilevelFit, even_variance: bool = False) -> None:
-        assert isinstance(fit.model, MultilevelAR)
+        assert isinstance(fit.model, MultilevelAR | MultilevelOU)
         # Whatever the fit assumed, the null must know how the scores were really recorded.
         scores = "auto" if fit.model.scores == "exact" else fit.model.scores
         model = replace(
             fit.model, preset="default", priors={}, prior_scale=1.0, scores=scores, correlated=None
         )
-        settings = {each.name: getattr(model, each.name) for each in fields(MultilevelAR)}
-        settings |= {"order": max(model.orders), "covariates": model.all_covariates, "innovations": "normal"}
-        linear = MultilevelAR(**settings)
+        # Residuals are resampled, so they keep the data's tails and take in any measurement error.
+        model = replace(model, innovations="normal", measurement_error=False, person_outcomes=())
+        linear = model.linear()
         self.data = data = observe(model, fit.study)
         self.structure = linear_structure(linear, data, build_structure(model, data), even_variance)
         self.observed = data.standardise(data.scores)

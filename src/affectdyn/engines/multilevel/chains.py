@@ -10,7 +10,7 @@ from affectdyn.engines.multilevel.kernels.lanes import LANES
 from affectdyn.engines.multilevel.kernels.state import Record
 from affectdyn.engines.multilevel.kernels.sweep import run
 from affectdyn.engines.multilevel.problem import Point, Problem
-from affectdyn.engines.multilevel.trace import Trace
+from affectdyn.engines.multilevel.trace import EVERY_DRAW, Trace
 from affectdyn.engines.multilevel.tuning import Tuner
 from affectdyn.errors import ModelError
 
@@ -49,6 +49,9 @@ class Chains:
         carrying = tuning.rate[tuning.first_walking : tuning.first_special].sum() + tuning.rate[-1]
         products = (1 + eq.moves_moments[: eq.nonlinear].sum()) * len(eq.pair_left) / 12
         passes = eq.outcomes * (1 + carrying + 3 * problem.timeline.latent + 3 * (eq.log_df >= 0)) + products
+        if problem.structure.gap:  # each nonlinear effect is then a walk, and a bent pull takes several steps
+            passes = (passes + eq.outcomes * eq.nonlinear) * (4 if problem.structure.questions else 1)
+        passes *= 3 if problem.structure.noisy else 1
         return len(problem.timeline.kind) * passes + problem.layout.blocks * eq.effects**2 * (
             2 + carrying / 2
         )
@@ -72,6 +75,7 @@ class Chains:
             gamma=np.empty((count, draws, *now.gamma.shape)),
             precision=np.empty((count, draws, size, size)),
             common=np.empty((count, draws, now.theta.shape[1])),
+            trait_precision=np.empty((count, draws, *self.problem.sample.trait_precision.shape)),
             persons=np.empty((count, with_persons(draws), len(layout.seat), size), np.float32),
             thin=thin,
             person_thin=person_thin,
@@ -81,15 +85,12 @@ class Chains:
         def advance_one(c: int, done: int, n: int) -> None:
             kept = slice(with_persons(done), with_persons(done + n))
             record = Record(
-                **{
-                    name: getattr(trace, name)[c, done : done + n]
-                    for name in ("gamma", "precision", "common")
-                },
+                **{name: getattr(trace, name)[c, done : done + n] for name in EVERY_DRAW},
                 persons=np.empty((kept.stop - kept.start, layout.blocks, size, LANES)),
             )
             self.chains[c].steps.gain[0] = gain
             run(self.chains[c], record, n, thin, before + done, person_thin)
-            for name in ("gamma", "precision", "common"):
+            for name in EVERY_DRAW:
                 getattr(trace, name)[c, done : done + n] = getattr(record, name)
             trace.persons[c, kept] = layout.by_person(record.persons)
 

@@ -89,7 +89,10 @@ class Layout:
         step, lane = self._places
         return values[step, :, lane]
 
-    def timeline(self, lower: Floats, upper: Floats) -> Timeline:
+    def timeline(self, lower: Floats, upper: Floats, noisy: bool = False) -> Timeline:
+        seen = [self.by_step(limit if noisy else limit[:, :0]) for limit in (lower, upper)]
+        if noisy:
+            lower, upper = np.full_like(lower, -np.inf), np.full_like(upper, np.inf)
         return Timeline(
             first_step=self.first_step,
             kind=self.by_step(np.where(self.walked, self.data.kind, GIVEN)[:, None])[:, 0],
@@ -97,13 +100,18 @@ class Layout:
             upper=self.by_step(upper),
             external=self.by_step(self.data.external),
             latent=bool((lower < upper).any()),
+            noisy=noisy,
+            seen_lower=seen[0],
+            seen_upper=seen[1],
         )
 
     def sample(self) -> Sample:
-        predictors = self.data.traits.matrix
+        predictors = self.data.regressors.matrix
         return Sample(
             persons=len(predictors),
             present=self.by_block(np.ones(len(predictors))),
             predictors=self.by_block(predictors),
             predictor_products=predictors.T @ predictors,
+            missing=self.by_block(self.data.regressors.missing.astype(np.float64)),
+            trait_precision=np.eye(predictors.shape[1] * self.data.models_traits),
         )

@@ -29,7 +29,8 @@ def can_table(tables: Tables) -> bool:
     equations, columns = tables.structure.equations, tables.columns
     reweighted = tables.structure.log_df or any(each.drift or each.stretches for each in equations)
     two_gates = any(len({columns[i].gate, columns[j].gate} - {None}) > 1 for i, j in tables.pairs)
-    return not (reweighted or tables.memories or tables.structure.traces or two_gates)
+    unusual = tables.structure.traces or tables.structure.gap or tables.structure.noisy
+    return not (reweighted or tables.memories or unusual or two_gates)
 
 
 def _pair_sums(tables: Tables, i: int, j: int) -> list[Sum]:

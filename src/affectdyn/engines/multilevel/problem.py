@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from affectdyn.arrays import Floats
+from affectdyn.engines.multilevel.kernels.continuous import PULL_SIZE
 from affectdyn.engines.multilevel.kernels.lanes import LANES
 from affectdyn.engines.multilevel.kernels.moments import TILE
 from affectdyn.engines.multilevel.kernels.randomness import seeded
@@ -52,10 +53,10 @@ class Problem:
         with_table = not walk_all and can_table(self.tables) and touching.sum() < 0.4 * modelled.sum()
         self.layout = Layout(data, touching if with_table else modelled)
         self.equations = self.tables.equations()
-        self.timeline = self.layout.timeline(*data.bounds)
+        self.timeline = self.layout.timeline(*data.bounds, structure.noisy)
         self.table = build_table(self.tables, self.layout, modelled & with_table & ~touching)
         self.sample = self.layout.sample()
-        self.prior, self.psi = build_prior(model, structure, data.traits)
+        self.prior, self.psi = build_prior(model, structure, data.regressors)
 
     def start(self, rng: np.random.Generator) -> Point:
         """A point scattered around the persons' own means and SDs; blind starts can find a false mode."""
@@ -77,7 +78,7 @@ class Problem:
         for limit in self.structure.limits:
             names = [index[name] for name in limit]
             theta[:, names] /= np.maximum(np.abs(theta[:, names]).sum(axis=1, keepdims=True) / 0.9, 1)
-        gamma = np.linalg.lstsq(data.traits.matrix, theta[:, :size])[0]
+        gamma = np.linalg.lstsq(data.regressors.matrix, theta[:, :size])[0]
         return Point(gamma, np.diag(1 / theta[:, :size].var(axis=0)), theta, scores)
 
     def chain(self, point: Point, tuning: Tuning, seed: np.random.SeedSequence) -> Chain:
@@ -86,7 +87,7 @@ class Problem:
             equations=self.equations,
             timeline=self.timeline,
             table=self.table,
-            sample=self.sample,
+            sample=self.layout.sample(),
             prior=self.prior,
             tuning=tuning,
             steps=Steps(
@@ -119,7 +120,7 @@ class Problem:
         )
 
     def _work(self) -> Work:
-        eq, blocks, predictors = self.equations, self.layout.blocks, self.data.traits.matrix.shape[1]
+        eq, blocks, predictors = self.equations, self.layout.blocks, self.data.regressors.matrix.shape[1]
         longest = max(TILE, np.diff(self.layout.first_step).max())
         size, means = predictors + eq.effects, predictors * eq.effects + 1
         cut, series = _lanes(len(eq.cut_anchor)), _lanes(longest, self.tables.series_count)
@@ -131,6 +132,13 @@ class Problem:
             start_sd=_lanes(eq.outcomes) + 1,
             ratio=_lanes(len(eq.stretch_gate)),
             whitener=_lanes(eq.outcomes, eq.outcomes) + np.eye(eq.outcomes)[..., None],
+            steepness=_lanes(len(eq.memory_series)),
+            pull=_lanes(eq.outcomes, PULL_SIZE),
+            noise_products=_lanes(eq.outcomes, eq.outcomes),
+            transition=_lanes(eq.outcomes + 1, eq.outcomes),
+            error_sd=_lanes(eq.outcomes),
+            log_error_sd=_lanes(eq.outcomes),
+            ahead=_lanes(longest, eq.outcomes * self.structure.noisy, 2),
             series=series,
             error=_lanes(eq.outcomes),
             cost=_lanes(2, longest),

@@ -27,8 +27,8 @@ class Replay:
         start = problem.start(np.random.default_rng(0))
         self._given = start.scores
         modelled = (data.kind != GIVEN)[:, None]
-        bounds = (np.where(modelled, end, start.scores) for end in (-np.inf, np.inf))
-        problem.timeline = self.layout.timeline(*bounds)
+        lower, upper = (np.where(modelled, end, start.scores) for end in (-np.inf, np.inf))
+        problem.timeline = self.layout.timeline(lower, upper)
         self.chain = problem.chain(start, Tuner(problem, start).tuning, np.random.SeedSequence(0))
         gates = np.zeros((len(self.chain.carried), len(problem.tables.gates), LANES))
         self._readout = Readout(sd=self.chain.carried, open=gates)

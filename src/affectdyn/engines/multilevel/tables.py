@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from affectdyn.engines.multilevel.kernels.state import ALWAYS, BOTTOM, NO_EFFECT, TOP, ZERO, Equations
+from affectdyn.engines.multilevel.kernels.state import (
+    ALWAYS,
+    BLENDED,
+    BOTTOM,
+    MEETING,
+    NO_EFFECT,
+    SWITCHED,
+    TOP,
+    ZERO,
+    Equations,
+)
 from affectdyn.models.multilevel.runs import SCORED, START
 from affectdyn.models.multilevel.structure import ONES, Cut, Gate, Series, Structure, Switch
 
@@ -17,6 +27,12 @@ class Column(NamedTuple):
     meets: bool
     outcome: int
     kind: int
+
+    @property
+    def form(self) -> int:
+        return (
+            BLENDED if self.gate and self.gate.switch.log_steepness else MEETING if self.meets else SWITCHED
+        )
 
 
 @dataclass
@@ -32,14 +48,16 @@ class Tables:
     def __post_init__(self) -> None:
         equations = self.structure.equations
         self.outcomes = len(equations)
-        self.correlated = any(equation.couplings for equation in equations)
+        self.coupled = any(equation.couplings for equation in equations)
+        self.correlated = self.coupled and not self.structure.gap  # else the transitions see to it
         # A constant zero follows the parameters, for the parts that a cut leaves out.
         names = [*(each.name for each in self.structure.ordered), None]
         self.index = {name: at for at, name in enumerate(names)}
         gates = [term.gate for each in equations for term in each.terms if term.gate]
         gates += [gate for each in equations for gate, _ in each.stretches]
+        gates += [each.switch.gates[0] for each in equations if each.switch]
         self.switches = list(dict.fromkeys(gate.switch for gate in gates))
-        self.memories = [switch for switch in self.switches if switch.hysteresis]
+        self.memories = [switch for switch in self.switches if switch.hysteresis or switch.log_steepness]
         self.series_count = (
             self.outcomes + 1 + self.externals + len(self.structure.traces) + len(self.memories)
         )
@@ -78,7 +96,7 @@ class Tables:
             and b.gate
             and a.gate.switch == b.gate.switch
             and a.gate != b.gate
-            and not (a.meets or b.meets)
+            and a.form == b.form == SWITCHED
         )
         return a.kind == b.kind and (a.outcome == b.outcome or self.correlated) and not exclusive
 
@@ -96,12 +114,18 @@ class Tables:
         if gate is None:
             return self.outcomes, 0, BOTTOM, TOP
         switch, regime = gate
-        if switch.hysteresis:
+        if switch in self.memories:
             series, edges = self.series_count - 1 - self.memories.index(switch), [BOTTOM, ZERO, TOP]
         else:
             series = self.series_number(switch.series)
             edges = [BOTTOM, *(self.cuts[switch, cut] for cut in switch.cuts), TOP]
         return series, switch.delay, edges[regime], edges[regime + 1]
+
+    def _weights_only(self) -> set[str]:
+        """The parameters that weigh the moments without changing them."""
+        equations = [] if self.structure.gap else self.structure.equations
+        names = {name for each in equations for name in (*(each.start or ()), *each.couplings)}
+        return names | {each.log_sd for each in equations if not self.structure.noisy}
 
     def equations(self) -> Equations:
         structure, index, equations = self.structure, self.index, self.structure.equations
@@ -117,7 +141,7 @@ class Tables:
             for switch, cut in self.cuts
         ]
         columns = [
-            (self.series_number(x.series), x.lag, self.gates[x.gate], x.meets, x.outcome, x.kind)
+            (self.series_number(x.series), x.lag, self.gates[x.gate], x.form, x.outcome, x.kind)
             for x in self.columns
         ]
         stretches = [
@@ -126,15 +150,20 @@ class Tables:
             for gate, ratio in each.stretches
         ]
         memories = [
-            (self.series_number(x.series), *(self.cuts[x, cut] for cut in x.cuts)) for x in self.memories
+            (
+                self.series_number(x.series),
+                self.cuts[x, x.cuts[0]],
+                self.cuts[x, x.cuts[-1]],
+                index[x.log_steepness] if x.log_steepness else NO_EFFECT,
+            )
+            for x in self.memories
         ]
         number = self.series_number
         traces = [(number(x.source), index[x.logit], number(x.continues)) for x in structure.traces]
         starts = [[index[name] for name in each.start] for each in equations if each.start]
-        weights_only = {
-            name for each in equations for name in (each.log_sd, *(each.start or ()), *each.couplings)
-        }
-        weights_only -= {cut.gap for _, cut in self.cuts}
+        pulls = [
+            [index[each.log_half_lives[side]] for side in (0, -1)] for each in equations if structure.gap
+        ]
         return Equations(
             outcomes=self.outcomes,
             horizon=self.horizon,
@@ -153,17 +182,22 @@ class Tables:
             scored_pairs=sum(self.columns[i].kind == SCORED for i, _ in self.pairs),
             first_term=np.cumsum([0, *(len(each.terms) for each in equations)]),
             limits=np.reshape(
-                [[row.get(name, 0) for name in linear] for row in structure.limits], (-1, len(linear))
+                [[row.get(name, 0) for name in linear] for row in structure.limits],
+                (len(structure.limits), len(linear)),
             ),
-            moves_moments=[name not in weights_only for name in index],
+            moves_moments=[name not in self._weights_only() for name in index],
+            gap=number(structure.gap) if structure.gap else NO_EFFECT,
+            coupled_in_time=self.coupled and not self.correlated,
+            log_error_ratio=[index[each.log_error_ratio] for each in equations if structure.noisy],
+            **_fields("pull", "below above", pulls),
             **_fields("start", "shift log_ratio", starts),
             **_fields("cut", "anchor plus minus sign gap", cuts),
             **_fields("gate", "series delay low high", [self._gate_row(gate) for gate in self.gates]),
-            **_fields("column", "series lag gate meets outcome kind", columns),
+            **_fields("column", "series lag gate form outcome kind", columns),
             **_fields("pair", "left right", self.pairs),
             **_fields("stretch", "outcome gate log_ratio", stretches),
             **_fields("trace", "series logit continues", traces),
-            **_fields("memory", "series low high", memories),
+            **_fields("memory", "series low high steepness", memories),
         )
 
 

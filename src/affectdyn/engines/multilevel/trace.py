@@ -7,6 +7,9 @@ import numpy as np
 
 from affectdyn.arrays import Floats
 
+EVERY_DRAW = ("gamma", "precision", "common", "trait_precision")
+_ARRAYS = (*EVERY_DRAW, "persons")
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -14,11 +17,13 @@ class Trace:
 
     `persons` (..., person, effect) is in single precision and holds only every `person_thin`-th draw.
     `common` holds every parameter, but only those common to all persons mean anything there.
+    `trait_precision` is that of the person-level variables, and empty unless they are modelled.
     """
 
     gamma: Floats
     precision: Floats
     common: Floats
+    trait_precision: Floats
     persons: Floats
     thin: int = 1
     person_thin: int = 1
@@ -28,17 +33,13 @@ class Trace:
         return self.gamma.shape[1]
 
     def followed_by(self, later: "Trace") -> "Trace":
-        arrays = ("gamma", "precision", "common", "persons")
         joined: dict[str, Any] = {
-            name: np.concatenate([getattr(self, name), getattr(later, name)], axis=1) for name in arrays
+            name: np.concatenate([getattr(self, name), getattr(later, name)], axis=1) for name in _ARRAYS
         }
         return replace(self, **joined)
 
     def thinned(self) -> "Trace":
-        gamma, precision, common, persons = (
-            x[:, ::2] for x in (self.gamma, self.precision, self.common, self.persons)
-        )
-        return Trace(gamma, precision, common, persons, 2 * self.thin, self.person_thin)
+        return replace(self, thin=2 * self.thin, **{name: getattr(self, name)[:, ::2] for name in _ARRAYS})
 
     def with_fewer_persons(self) -> "Trace":
         return replace(self, persons=self.persons[:, ::2], person_thin=2 * self.person_thin)

@@ -52,7 +52,8 @@ class Tuner:
         if problem.structure.jumps:
             self.tuning.acceptance[len(weighing) : first_special] = ROUGH_ACCEPTANCE
         lower, upper = problem.data.bounds
-        self._censoring = min(1, 4 * np.mean(np.isinf(lower) ^ np.isinf(upper)))
+        censored = np.mean(np.isinf(lower) ^ np.isinf(upper))
+        self._censoring = 1.0 if problem.structure.noisy else min(1, 4 * censored)
         self.tuning.rate[-1] = self._censoring
         self._need = np.zeros((predictors + eq.effects, eq.effects))
 

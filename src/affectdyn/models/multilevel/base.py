@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from affectdyn.errors import ModelError
 from affectdyn.models.multilevel.priors import HalfT, Normal, as_prior
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from affectdyn.results.multilevel.fit import MultilevelFit
 
 MOST_OUTCOMES = 4
+Model = TypeVar("Model", bound="MultilevelModel")
 
 
 def column_names(value: str | Sequence[str], what: str) -> tuple[str, ...]:
@@ -37,6 +38,8 @@ class MultilevelModel:
         The score, or several, such as the two members of a dyad.
     predictors : list of str
         Person-level variables, numeric or categorical, on which every random effect is regressed.
+    person_outcomes : list of str
+        Person-level scores, such as later depression, that are regressed on the random effects.
     preset : {"default", "classic"}
         "classic" is the model of de Haan-Rietdijk et al. (2016), with our reading of its priors.
     priors : dict
@@ -59,6 +62,7 @@ class MultilevelModel:
     outcomes: str | Sequence[str]
     _: KW_ONLY
     predictors: Sequence[str] = ()
+    person_outcomes: Sequence[str] = ()
     preset: str = "default"
     priors: Mapping[str, Normal | HalfT | str] = field(default_factory=dict, hash=False)
     prior_scale: float = 1.0
@@ -70,7 +74,7 @@ class MultilevelModel:
     correlated: bool | None = None
 
     def __post_init__(self) -> None:
-        for name in ("outcomes", "predictors", "cycles"):
+        for name in ("outcomes", "predictors", "person_outcomes", "cycles"):
             self._set(name, column_names(getattr(self, name), name))
         self._set("priors", {name: as_prior(prior) for name, prior in self.priors.items()})
         self._set("scale", None if self.scale is None else tuple(map(float, self.scale)))
@@ -89,9 +93,15 @@ class MultilevelModel:
             raise ModelError("correlated=True needs several outcomes, whose innovations can correlate.")
         if twice := set(self.outcomes) & {*self.time_varying, *self.predictors}:
             raise ModelError(f"{min(twice)!r} is an outcome, so it cannot be a covariate or predictor too.")
+        if twice := set(self.person_outcomes) & {*self.outcomes, *self.time_varying, *self.predictors}:
+            raise ModelError(f"{min(twice)!r} is a person outcome, so it can have no other role too.")
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
+
+    def _as(self, kind: type[Model], **changes: Any) -> Model:
+        settings: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(kind)}
+        return kind(**settings | changes)
 
     @property
     def classic(self) -> bool:

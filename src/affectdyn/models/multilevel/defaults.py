@@ -16,4 +16,8 @@ LOG_GAP = Parameter("", "nonlinear", prior_sd=0.5, spread=0.15, technical=True)
 LOG_RATIO = Parameter("", "nonlinear", prior_sd=0.75, spread=0.2)
 COMMON = Parameter("", "common", prior_sd=1.0, technical=True)
 LOG_DF = Parameter("log_df", "common", prior_mean=2.0, prior_sd=1.5, start=2.0, technical=True)
+# Half-lives are in typical intervals between answers, and steepness is per SD of the threshold variable.
+LOG_HALF_LIFE = Parameter("", "nonlinear", prior_sd=1.5, spread=0.5, technical=True)
+LOG_STEEPNESS = Parameter("", "common", prior_mean=1.4, prior_sd=0.5, technical=True)
+LOG_ERROR_RATIO = Parameter("", "nonlinear", -0.5, prior_sd=0.75, spread=0.25, start=-0.5, technical=True)
 LOGIT_DECAY = Parameter("", "nonlinear", prior_sd=1.5, spread=0.75, technical=True)

@@ -5,20 +5,26 @@ from typing import Any
 from affectdyn.errors import ModelError
 from affectdyn.models.multilevel import defaults, derived
 from affectdyn.models.multilevel.base import MultilevelModel
+from affectdyn.models.multilevel.continuous import MultilevelOU
 from affectdyn.models.multilevel.discounting import MultilevelDiscounting
 from affectdyn.models.multilevel.model import MultilevelAR
 from affectdyn.models.multilevel.observations import Observations
 from affectdyn.models.multilevel.structure import Cut, Series, Structure, Switch, Term
 from affectdyn.models.multilevel.writers.autoregression import AutoregressionWriter
+from affectdyn.models.multilevel.writers.continuous import ContinuousWriter
 from affectdyn.models.multilevel.writers.discounting import DiscountingWriter
 
 MOST_EFFECTS = 40
+_WRITERS: dict[type, Any] = {
+    MultilevelAR: AutoregressionWriter,
+    MultilevelOU: ContinuousWriter,
+    MultilevelDiscounting: DiscountingWriter,
+}
 
 
 def build_structure(model: MultilevelModel, data: Observations) -> Structure:
     structure = Structure()
-    kind: Any = DiscountingWriter if isinstance(model, MultilevelDiscounting) else AutoregressionWriter
-    writers = [kind(model, data, structure, c) for c in range(len(model.outcomes))]
+    writers = _writers(model, data, structure)
     for writer in writers:
         writer.open()
     for writer in writers:
@@ -28,6 +34,8 @@ def build_structure(model: MultilevelModel, data: Observations) -> Structure:
         structure.derived["df"] = derived.degrees_of_freedom
     if len(model.outcomes) == 2:
         _add_member_differences(structure, *model.outcomes)
+    if taken := set(model.person_outcomes) & structure.sums().keys():
+        raise ModelError(f"The person outcome {min(taken)!r} has the name of a parameter; rename the column.")
     if len(structure.effects) > MOST_EFFECTS:
         raise ModelError(
             f"This model has {len(structure.effects)} random effects, and at most {MOST_EFFECTS} are "
@@ -36,8 +44,13 @@ def build_structure(model: MultilevelModel, data: Observations) -> Structure:
     return structure
 
 
+def _writers(model: MultilevelModel, data: Observations, structure: Structure) -> list[Any]:
+    kind = next(writer for family, writer in _WRITERS.items() if isinstance(model, family))
+    return [kind(model, data, structure, c) for c in range(len(model.outcomes))]
+
+
 def linear_structure(
-    model: MultilevelAR, data: Observations, tested: Structure, even_variance: bool
+    model: MultilevelModel, data: Observations, tested: Structure, even_variance: bool
 ) -> Structure:
     """The null for `tested`: its slopes are the same in every state.
 
@@ -46,8 +59,8 @@ def linear_structure(
     """
     structure, external = build_structure(model, data), data.externals.switch
     structure.parameters |= {each.name: each for each in tested.having("constant")}
-    for c, equation in enumerate(tested.equations):
-        switch, writer = equation.switch, AutoregressionWriter(model, data, structure, c)
+    for c, writer in enumerate(_writers(model, data, structure)):
+        switch = tested.equations[c].switch
         if switch and external and external.levels:
             writer.add_intercepts(switch)
         elif switch and external:

@@ -9,7 +9,8 @@ from affectdyn.data.study import Study
 from affectdyn.errors import DataError, ModelError
 from affectdyn.models.linear.trials import check_distinct
 from affectdyn.models.multilevel.base import MultilevelModel
-from affectdyn.models.multilevel.model import TIME_OF_DAY, MultilevelAR, MultilevelTAR
+from affectdyn.models.multilevel.continuous import MultilevelOU
+from affectdyn.models.multilevel.model import TIME_OF_DAY, MultilevelAR, MultilevelSTAR, MultilevelTAR
 from affectdyn.text import listed, quoted
 
 
@@ -28,18 +29,22 @@ class External:
 
 @dataclass(frozen=True)
 class Externals:
-    """`inputs` are those of a discounting model, and last a series that is 0 where a run starts."""
+    """`inputs` are those of a discounting model, and last a series that is 0 where a run starts.
+
+    `gap` is the time since the answer before, named after its unit.
+    """
 
     drift: tuple[External, ...] = ()
     covariates: tuple[External, ...] = ()
     switch: External | None = None
     inputs: tuple[External, ...] = ()
+    gap: External | None = None
 
     @classmethod
     def of(cls, model: MultilevelModel, study: Study) -> "Externals":
         drift = [_standardised("trend", study.elapsed)] if model.trend else []
         drift += [wave for cycle in model.cycles for wave in _waves(study, cycle)]
-        names = model.all_covariates if isinstance(model, MultilevelAR) else ()
+        names = model.all_covariates if isinstance(model, MultilevelAR | MultilevelOU) else ()
         covariates = [_covariate(study, name) for name in names]
         if covariates:
             check_distinct(np.nan_to_num(np.column_stack([x.values for x in covariates])), names, "Covariate")
@@ -48,7 +53,7 @@ class Externals:
 
     @property
     def all(self) -> tuple[External, ...]:
-        return (*self.drift, *self.covariates, *([self.switch] if self.switch else []), *self.inputs)
+        return (*self.drift, *self.covariates, *filter(None, [self.switch, self.gap]), *self.inputs)
 
 
 def _standardised(name: str, values: Floats, lag: int = 0) -> External:
@@ -110,6 +115,8 @@ def _switch(model: MultilevelTAR, study: Study) -> External | None:
             f"The context {quoted(name)} has {len(used)} values ({shown}) but the model has "
             f"{model.regimes} regimes; set regimes= (--regimes) or recode the column."
         )
+    if isinstance(model, MultilevelSTAR):
+        raise ModelError(f"The context {quoted(name)} has no values in between; use MultilevelTAR.")
     if model.hysteresis or model.thresholds != "random":
         raise ModelError(
             f"The context {quoted(name)} sets the regime itself: leave out thresholds and hysteresis."

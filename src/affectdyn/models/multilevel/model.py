@@ -22,10 +22,13 @@ class MultilevelAR(MultilevelModel):
         Time-varying predictors, such as events, acting on the score of the same occasion.
     order : int
         The number of own lags.
+    measurement_error : bool
+        Take each score as the feeling plus noise that does not carry over.
     """
 
     covariates: Sequence[str] = ()
     order: int | Sequence[int] = 1
+    measurement_error: bool = False
 
     def __post_init__(self) -> None:
         self._set("covariates", column_names(self.covariates, "covariates"))
@@ -35,6 +38,11 @@ class MultilevelAR(MultilevelModel):
         self._set(
             "order", tuple(map(int, self.order)) if isinstance(self.order, Sequence) else int(self.order)
         )
+        if self.classic and self.measurement_error:
+            raise ModelError(
+                "preset='classic' has flat priors, which cannot tell measurement error from innovations; "
+                "use the default preset."
+            )
 
     @property
     def orders(self) -> tuple[int, ...]:
@@ -53,6 +61,10 @@ class MultilevelAR(MultilevelModel):
     @property
     def time_varying(self) -> tuple[str, ...]:
         return self.all_covariates
+
+    def linear(self) -> "MultilevelAR":
+        """The same model without regimes."""
+        return self._as(MultilevelAR, order=max(self.orders), covariates=self.all_covariates)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,3 +166,24 @@ class MultilevelTAR(MultilevelAR):
     def time_varying(self) -> tuple[str, ...]:
         switch = [] if self.threshold_variable in (None, TIME_OF_DAY) else [str(self.threshold_variable)]
         return (*self.all_covariates, *switch)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MultilevelSTAR(MultilevelTAR):
+    """The multilevel smooth transition model: inertia moves from `phi1` to `phi2` along a logistic curve.
+
+    The curve is halfway at the person's threshold, and its `steepness` is common to all persons. It takes
+    the parameters of `MultilevelTAR` that apply to two regimes with one variance.
+    """
+
+    def _conflicts(self) -> list[tuple[object, str]]:
+        abrupt = {"regimes": self.regimes > 2, "hysteresis": self.hysteresis}
+        abrupt |= {"regime_variance": self.regime_variance, "preset='classic'": self.classic}
+        return [
+            *(
+                (given, f"{name} is for MultilevelTAR, whose regimes switch at once.")
+                for name, given in abrupt.items()
+            ),
+            (len(set(self.orders)) > 1, "A smooth transition blends the same lags; give order one number."),
+            *super()._conflicts(),
+        ]

@@ -11,11 +11,12 @@ from affectdyn.data.study import Study
 from affectdyn.errors import DataError
 from affectdyn.models.multilevel.base import MultilevelModel
 from affectdyn.models.multilevel.constant_persons import thin_constant_persons
+from affectdyn.models.multilevel.continuous import MultilevelOU
 from affectdyn.models.multilevel.discounting import MultilevelDiscounting
 from affectdyn.models.multilevel.externals import External, Externals
-from affectdyn.models.multilevel.model import MultilevelAR
+from affectdyn.models.multilevel.instants import find_instants
 from affectdyn.models.multilevel.runs import GIVEN, SCORED, find_runs
-from affectdyn.models.multilevel.traits import Traits, encode_traits, with_known_traits
+from affectdyn.models.multilevel.traits import Traits, check_person_outcomes, encode_traits, notes_on_missing
 from affectdyn.models.scale import Scale
 from affectdyn.text import counted, listed, quoted
 
@@ -29,6 +30,7 @@ class Observations:
 
     Attributes
     ----------
+    regressors : the traits and then the person outcomes, on all of which the sampler regresses the effects
     slots : the rows' places on the study's grid
     scores : (row, outcome), in the user's units, NaN where missing
     origin, unit : for each outcome, what standardises its scores
@@ -36,6 +38,7 @@ class Observations:
 
     study: Study
     traits: Traits
+    regressors: Traits
     externals: Externals
     scales: tuple[Scale, ...]
     horizon: int
@@ -64,6 +67,11 @@ class Observations:
         values = np.array([each.values[self.slots] for each in self.externals.all])
         return np.nan_to_num(values.reshape(-1, len(self.slots)).T)
 
+    @property
+    def models_traits(self) -> bool:
+        """Whether the person-level variables need a distribution of their own."""
+        return len(self.regressors.names) > len(self.traits.names) or bool(self.regressors.missing.any())
+
     def standardise(self, scores: Floats) -> Floats:
         return (scores - self.origin) / self.unit
 
@@ -83,8 +91,8 @@ def usable_pairs(data: Observations, c: int) -> Bools:
 
 def select(model: MultilevelModel, study: Study) -> Study:
     """The columns and persons that `model` can use."""
-    columns = [*model.outcomes, *model.predictors, *model.time_varying]
-    study = with_known_traits(study.keep(columns).for_outcomes(model.outcomes), model.predictors)
+    columns = [*model.outcomes, *model.predictors, *model.person_outcomes, *model.time_varying]
+    study = study.keep(columns).for_outcomes(model.outcomes)
     if len(study.ids) < FEWEST_PERSONS:
         raise DataError(
             f"Column {quoted(model.outcomes[0])} has usable scores of {counted(len(study.ids), 'person')} "
@@ -97,27 +105,49 @@ def select(model: MultilevelModel, study: Study) -> Study:
 
 def observe(model: MultilevelModel, study: Study) -> Observations:
     """Arrange a study that `select` has passed."""
-    traits = encode_traits(study, model.predictors)
-    if len(study.ids) < len(traits.names) + FEWEST_PERSONS - 1:
-        raise DataError(
-            f"{len(study.ids)} persons are too few for {len(traits.names)} predictors; use fewer."
-        )
+    traits, regressors = _person_level(model, study)
     scores = np.column_stack([study.scores(name) for name in model.outcomes])
     scales = tuple(_scale(model, name, values) for name, values in zip(model.outcomes, scores.T, strict=True))
     origin, unit = np.nanmean(scores, axis=0), np.nanstd(scores, axis=0)
-    notes = []
+    notes = notes_on_missing(study, [*model.predictors, *model.person_outcomes])
     for name, values, scale in (
         zip(model.outcomes, scores.T, scales, strict=True) if not model.classic else ()
     ):
         notes += thin_constant_persons(study, name, values, scale)
-    arrange = _as_trials if isinstance(model, MultilevelDiscounting) else _as_runs
+    in_time = _as_instants if isinstance(model, MultilevelOU) else _as_runs
+    arrange = _as_trials if isinstance(model, MultilevelDiscounting) else in_time
     externals, horizon, slots, kind, more = arrange(model, study, ~np.isnan(scores), scales)
     data = Observations(
-        study, traits, externals, scales, horizon, slots, kind, scores[slots], origin, unit, (*notes, *more)
+        study,
+        traits,
+        regressors,
+        externals,
+        scales,
+        horizon,
+        slots,
+        kind,
+        scores[slots],
+        origin,
+        unit,
+        (*notes, *more),
     )
-    if isinstance(model, MultilevelAR):
+    if not isinstance(model, MultilevelDiscounting):
         _check_pairs(model, data)
     return data
+
+
+def _person_level(model: MultilevelModel, study: Study) -> tuple[Traits, Traits]:
+    check_person_outcomes(study, model.person_outcomes)
+    traits = regressors = encode_traits(study, model.predictors)
+    if model.person_outcomes:
+        regressors = encode_traits(study, [*model.predictors, *model.person_outcomes])
+    known, count = (~regressors.missing).sum(axis=0), len(regressors.names)
+    if known.min() < count + FEWEST_PERSONS - 1:
+        having = f" with a value of {quoted(regressors.names[known.argmin() - 1])}" * bool(known.argmin())
+        raise DataError(
+            f"{known.min()} persons{having} are too few for {counted(count, 'predictor')}; use fewer."
+        )
+    return traits, regressors
 
 
 Arrangement = tuple[Externals, int, Ints, Ints, list[str]]
@@ -128,6 +158,12 @@ def _as_runs(model: Any, study: Study, known: Bools, scales: tuple[Scale, ...]) 
     horizon = max(*model.orders, delay, *(each.lag for each in externals.all))
     conditioned = model.classic and all(scale.kind == "exact" for scale in scales)
     return externals, horizon, *find_runs(study, known, externals, horizon, conditioned)
+
+
+def _as_instants(model: Any, study: Study, known: Bools, scales: tuple[Scale, ...]) -> Arrangement:
+    externals = Externals.of(model, study)
+    gap, slots, kind, notes = find_instants(model, study, known, externals)
+    return replace(externals, gap=gap), 1, slots, kind, notes
 
 
 def _as_trials(model: Any, study: Study, known: Bools, scales: tuple[Scale, ...]) -> Arrangement:

@@ -73,12 +73,14 @@ class Switch:
     """Regime r holds where cuts[r - 1] <= series[t - delay] < cuts[r].
 
     With hysteresis there are two cuts but two regimes: between the cuts the regime stays as it was.
+    With a `log_steepness` the regimes' terms are blended by a logistic curve around the one cut.
     """
 
     series: Series
     delay: int
     cuts: tuple[Cut, ...]
     hysteresis: bool = False
+    log_steepness: str | None = None
 
     @property
     def regimes(self) -> int:
@@ -139,6 +141,8 @@ class Equation:
     stretches: list[tuple[Gate, str]] = field(default_factory=list)  # log SD ratios of regimes
     couplings: list[str] = field(default_factory=list)  # with each earlier outcome's innovation
     switch: Switch | None = None
+    log_half_lives: tuple[str, ...] = ()  # in continuous time, in place of terms: one, or one for each side
+    log_error_ratio: str | None = None  # of the measurement error's SD to the innovations'
 
 
 @dataclass
@@ -155,6 +159,8 @@ class Structure:
         Other reported quantities, as functions of the parameters in the user's units.
     questions : dict
         For each verdict, the differences that it is about.
+    gap : Series
+        In continuous time, the time since the answer before.
     """
 
     parameters: dict[str, Parameter] = field(default_factory=dict)
@@ -166,6 +172,7 @@ class Structure:
     derived: dict[str, Callable[[Mapping[str, Floats]], Floats]] = field(default_factory=dict)
     questions: dict[str, list[Difference]] = field(default_factory=dict)
     log_df: str | None = None
+    gap: Series | None = None
 
     def add(self, parameter: Parameter) -> str:
         self.parameters[parameter.name] = parameter
@@ -202,10 +209,15 @@ class Structure:
             (term.series, term.lag, term.gate)
             for each in self.equations
             for term in each.terms
-            if not term.meets
+            if not (term.meets or (term.gate and term.gate.switch.log_steepness))
         ]
         gated += [(ONES, 0, gate) for each in self.equations for gate, _ in each.stretches]
         return any(gate and gate.switch != Switch(series, lag, (Cut(),)) for series, lag, gate in gated)
+
+    @property
+    def noisy(self) -> bool:
+        """Whether scores have measurement error."""
+        return self.equations[0].log_error_ratio is not None
 
     @property
     def effects(self) -> list[Parameter]:

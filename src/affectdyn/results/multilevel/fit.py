@@ -1,6 +1,7 @@
 """The result of fitting a multilevel model."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,11 +13,13 @@ from affectdyn.arrays import Floats
 from affectdyn.data.study import Study
 from affectdyn.engines.multilevel.diagnostics import ess_and_rhat
 from affectdyn.errors import ModelError
+from affectdyn.models.multilevel import derived
 from affectdyn.models.multilevel.base import MultilevelModel
+from affectdyn.models.multilevel.continuous import positive_time
 from affectdyn.models.multilevel.observations import Observations
 from affectdyn.models.multilevel.structure import Structure
 from affectdyn.results.multilevel.convergence import Convergence
-from affectdyn.results.multilevel.labels import SIZES, Posterior
+from affectdyn.results.multilevel.labels import BY_MEDIAN, Posterior
 from affectdyn.results.multilevel.verdict import Verdict
 from affectdyn.results.viewable import Viewable
 
@@ -61,7 +64,8 @@ class MultilevelFit(Viewable):
     @property
     def notes(self) -> tuple[str, ...]:
         """What was assumed, and every row or person that was left out."""
-        return (*self.study.notes, *self.data.notes)
+        by_the_clock = self.structure.gap and self.study.hours is not None
+        return (*(self.study.notes_by_the_clock if by_the_clock else self.study.notes), *self.data.notes)
 
     @cached_property
     def convergence(self) -> Convergence:
@@ -86,10 +90,10 @@ class MultilevelFit(Viewable):
     def tidy(self, level: float = 0.95) -> pd.DataFrame:
         """By parameter: posterior mean and SD, the central credible interval, bulk ESS and R-hat.
 
-        Cohen's d, a ratio with long tails, is estimated by its median.
+        Cohen's d and the regressions of person outcomes have long tails, and are estimated by their medians.
         """
         table = _describe(self.posterior.values, level)
-        for at in np.flatnonzero(np.array(self.posterior.sections) == SIZES):
+        for at in np.flatnonzero(np.isin(self.posterior.sections, BY_MEDIAN)):
             table["estimate"][at] = np.median(self.posterior.values[..., at])
         table |= {"ess": self.convergence.ess, "rhat": self.convergence.rhat}
         return pd.DataFrame(table, index=pd.Index(self.posterior.names, name="parameter"))
@@ -110,6 +114,21 @@ class MultilevelFit(Viewable):
             own = list(counts[self.structure.outcome_of(name)].T) if counts else []
             tables.append(pd.DataFrame(table | {f"n_regime{r}": n for r, n in enumerate(own, start=1)}))
         return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
+
+    def inertia(self, intervals: float | Sequence[float], level: float = 0.95) -> pd.DataFrame:
+        """The typical person's inertia over each of `intervals`, in the unit of a continuous-time model."""
+        if not self.structure.gap:
+            raise ModelError("Only MultilevelOU and MultilevelThresholdOU have an inertia at any interval.")
+        logs = {
+            name: self.posterior[name] for each in self.structure.equations for name in each.log_half_lives
+        }
+        draws = {
+            (time, "phi".join(name.rsplit("log_half_life", 1))): derived.inertia(name, time, logs)
+            for time in map(positive_time, np.atleast_1d(intervals).tolist())
+            for name in logs
+        }
+        index = pd.MultiIndex.from_tuples(draws, names=["interval", "parameter"])
+        return pd.DataFrame(_describe(np.stack(list(draws.values()), axis=-1), level), index=index)
 
     def credible_shares(self, level: float = 0.95) -> pd.DataFrame:
         """For each slope and difference, the share of persons whose own interval lies below or above zero."""
@@ -136,8 +155,8 @@ class MultilevelFit(Viewable):
         common = {
             x.name: posterior[x.name][:, :: posterior.person_thin, None] for x in structure.having("common")
         }
-        derived = {name: function(values | common) for name, function in structure.derived.items()}
-        values |= {name: draws for name, draws in derived.items() if draws.shape[-1] > 1}
+        implied = {name: function(values | common) for name, function in structure.derived.items()}
+        values |= {name: draws for name, draws in implied.items() if draws.shape[-1] > 1}
         return {name: values[name] for name in posterior.names if name in values}
 
     def theta(self, chain: int, person_draw: int) -> Floats:
@@ -171,7 +190,9 @@ class MultilevelFit(Viewable):
             Another of `verdicts()`, such as ``"delta~neuroticism"``, ``"wife.delta"`` or ``"beta_delta"``.
         """
         if self.model.n_regimes == 1:
-            raise ModelError(f"{type(self.model).__name__} has no regimes; fit MultilevelTAR for a verdict.")
+            raise ModelError(
+                f"{type(self.model).__name__} has no regimes; fit a threshold model for a verdict."
+            )
         verdicts = self.verdicts()
         if of not in verdicts:
             raise ModelError(f"There is no verdict on {of!r}; choose one of {', '.join(verdicts)}.")

@@ -9,19 +9,23 @@ from affectdyn.arrays import Floats
 from affectdyn.engines.multilevel.priors import classic_basis
 from affectdyn.engines.multilevel.trace import Trace
 from affectdyn.models.multilevel.base import MultilevelModel
+from affectdyn.models.multilevel.observations import Observations
 from affectdyn.models.multilevel.structure import Structure
-from affectdyn.models.multilevel.traits import Traits
+from affectdyn.results.multilevel.person_outcomes import turn_around
 
 # The sections of a fit, in the order of its tables.
-MEANS, DIFFERENCES, TRAITS, SDS, CORRELATIONS, SIZES, OTHERS = SECTIONS = (
+MEANS, DIFFERENCES, TRAITS, OUTCOMES, SDS, CORRELATIONS, SIZES, OTHERS = SECTIONS = (
     "Population means",
     "Differences between members",
     "Effects of person-level predictors",
+    "Person outcomes",
     "Between-person SDs",
     "Between-person correlations",
     "Effect sizes",
     "Other parameters",
 )
+# Ratios with a between-person SD below the line have long tails, which would sway a mean.
+BY_MEDIAN = (SIZES, OUTCOMES)
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,8 @@ def reporting_order(structure: Structure) -> list[str]:
     return sorted(effects, key=lambda name: plain.index(structure.plain(name)))
 
 
-def label(model: MultilevelModel, structure: Structure, traits: Traits, trace: Trace) -> Posterior:
+def label(model: MultilevelModel, structure: Structure, data: Observations, trace: Trace) -> Posterior:
+    (trace, outcomes), traits = turn_around(structure, data, trace), data.traits
     effects, order = structure.effects, reporting_order(structure)
     unit, origin = (np.array([getattr(each, what) for each in effects]) for what in ("unit", "origin"))
     # Every reported effect is a weighted sum of the sampler's, a row of `weights`.
@@ -87,6 +92,7 @@ def label(model: MultilevelModel, structure: Structure, traits: Traits, trace: T
             for p, trait in enumerate(traits.names)
             for name in within
         },
+        OUTCOMES: outcomes,
         SDS: {f"sd({name})": sd[..., row[name]] for name in within},
         CORRELATIONS: {
             f"cor({a},{b})": spread[..., row[a], :]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from affectdyn.results.base import number
 from affectdyn.results.multilevel.fit import MultilevelFit
-from affectdyn.results.multilevel.labels import MEANS, SECTIONS, SIZES
+from affectdyn.results.multilevel.labels import BY_MEDIAN, MEANS, SECTIONS
 from affectdyn.results.multilevel.verdict import NO_EVIDENCE, STATE_DEPENDENT, UNDETERMINED, Verdict
 from affectdyn.text import counted
 from affectdyn.views.figures.canvas import Figure
@@ -16,7 +16,16 @@ from affectdyn.views.report import multilevel_methods
 from affectdyn.views.report.chapters import Chapters, Finding, names
 from affectdyn.views.tables import Table
 
-_TABLE_NAMES = ("means", "members", "traits", "sds", "correlations", "effect_sizes", "other")
+_TABLE_NAMES = (
+    "means",
+    "members",
+    "traits",
+    "person_outcomes",
+    "sds",
+    "correlations",
+    "effect_sizes",
+    "other",
+)
 _COLUMNS = "Estimates are posterior means. CrI = credible interval."
 _ONLY_VERDICTS = (
     " A floor, rounding or skew can move the interval of a difference between regimes away from zero, "
@@ -107,7 +116,7 @@ class MultilevelChapters(Chapters):
             if section == MEANS:
                 rows.insert(0, "meaning", [meaning(self.fit, parameter) for parameter in rows.index])
             if len(rows):
-                note = _COLUMNS.replace("means", "medians") if section == SIZES else _COLUMNS
+                note = _COLUMNS.replace("means", "medians") if section in BY_MEDIAN else _COLUMNS
                 note += "".join(f" Regime {r}: {when}." for r, when in regimes if section == MEANS)
                 note += _ONLY_VERDICTS * bool(rows["verdict"].notna().any())
                 found[name] = Table(section, rows, self._note(note), "95% CrI")

@@ -4,21 +4,26 @@ With d the deviation of an outcome from its (drifting) equilibrium,
 
     d[t] = sum over terms j of theta[j] gate_j[t] series_j[t - lag_j] + sd[t] e[t]
 
-and at the start of a run, d[t] = sd (shift + ratio e[t]).
+and at the start of a run, d[t] = sd (shift + ratio e[t]). Continuous time has its own transitions.
 """
 
-from math import sqrt
+from math import log, sqrt
 from typing import Any
 
 from affectdyn.engines.jit import inline, routine
+from affectdyn.engines.multilevel.kernels.continuous import derive_pulls, transition
 from affectdyn.engines.multilevel.kernels.functions import clip, exp
 from affectdyn.engines.multilevel.kernels.lanes import Lanes, Mask, any_lane, where
 from affectdyn.engines.multilevel.kernels.state import (
     ALWAYS,
+    BLENDED,
+    GIVEN,
+    MEETING,
     NO_EFFECT,
     SCORED,
     START,
     TOP,
+    ZERO,
     Chain,
     Equations,
 )
@@ -40,6 +45,14 @@ def derive(chain: Chain, theta: Any) -> None:
         work.ratio[s] = exp(theta[eq.stretch_log_ratio[s]])
     if eq.correlated:
         _whiten(eq, theta, work.whitener)
+    if eq.gap != NO_EFFECT:
+        derive_pulls(chain, theta)
+    for c in range(len(eq.log_error_ratio)):
+        work.log_error_sd[c] = theta[eq.log_sd[c]] + theta[eq.log_error_ratio[c]]
+        work.error_sd[c] = exp(work.log_error_sd[c])
+    for m in range(len(eq.memory_series)):
+        if eq.memory_steepness[m] != NO_EFFECT:
+            work.steepness[m] = exp(theta[eq.memory_steepness[m]])
 
 
 @inline
@@ -67,15 +80,18 @@ def equilibrium(chain: Chain, theta: Any, step: int, c: int) -> Lanes:
 
 @inline
 def remember(chain: Chain, step: int, t: int) -> bool:
-    """Advance the hysteresis states to occasion t, and say whether any differs from what was there."""
+    """Advance the memories to occasion t, and say whether any differs from what was there."""
     eq, series, cut = chain.equations, chain.work.series, chain.work.cut
     changed = False
     for m in range(len(eq.memory_series)):
         own = len(series[t]) - 1 - m
         z, low, high = series[t, eq.memory_series[m]], cut[eq.memory_low[m]], cut[eq.memory_high[m]]
-        nearer = where(2 * z < low + high, -1, 1)
-        before = where(chain.timeline.kind[step] == SCORED, series[t - 1, own], nearer)
-        state = where(z < low, -1, where(z >= high, 1, before))
+        if eq.memory_steepness[m] != NO_EFFECT:
+            state = 2 / (1 + exp(chain.work.steepness[m] * (low - z))) - 1
+        else:
+            nearer = where(2 * z < low + high, -1, 1)
+            before = where(chain.timeline.kind[step] == SCORED, series[t - 1, own], nearer)
+            state = where(z < low, -1, where(z >= high, 1, before))
         changed |= any_lane(state != series[t, own])
         series[t, own] = state
     return changed
@@ -120,7 +136,10 @@ def column_value(chain: Chain, j: int, t: int) -> Lanes:
     gate = eq.column_gate[j]
     if gate == ALWAYS:
         return value
-    if eq.column_meets[j]:
+    if eq.column_form[j] == BLENDED:
+        state = chain.work.series[t - eq.gate_delay[gate], eq.gate_series[gate]]
+        return value * (0.5 + (0.5 if eq.gate_low[gate] == ZERO else -0.5) * state)
+    if eq.column_form[j] == MEETING:
         low, high = chain.work.cut[eq.gate_low[gate]], chain.work.cut[eq.gate_high[gate]]
         return clip(value, low, high) - clip(0.0, low, high)
     return where(is_open(chain, gate, t), value, 0)
@@ -138,10 +157,18 @@ def stretch(chain: Chain, step: int, t: int, c: int) -> Lanes:
     return factor
 
 
+@routine
+def _in_continuous_time(chain: Chain, step: int, t: int, c: int) -> tuple[Lanes, Lanes]:
+    mean, sd = transition(chain, step, t, c)
+    return mean, sd * stretch(chain, step, t, c)
+
+
 @inline
 def predict(chain: Chain, theta: Any, step: int, t: int, c: int) -> tuple[Lanes, Lanes]:
     """The mean and SD of an outcome's deviation, given the past."""
     eq, work = chain.equations, chain.work
+    if eq.gap != NO_EFFECT:
+        return _in_continuous_time(chain, step, t, c)
     mean = 0.0
     for j in range(eq.first_term[c], eq.first_term[c + 1]):
         mean += theta[eq.nonlinear + j] * column_value(chain, j, t)
@@ -174,6 +201,16 @@ def standardise(chain: Chain, theta: Any, step: int, t: int) -> Lanes:
         chain.work.error[c] = (chain.work.series[t, c] - mean) / sd
         product *= sd
     return product
+
+
+@inline
+def occasion_cost(chain: Chain, theta: Any, step: int, t: int) -> Lanes:
+    """Minus the log density of an occasion, as far as it depends on scores; in continuous time, all of it."""
+    sds = standardise(chain, theta, step, t)
+    cost = squared_error(chain) / 2
+    if len(chain.equations.stretch_gate) or chain.equations.gap != NO_EFFECT:
+        cost += log(sds)
+    return where(chain.timeline.kind[step] == GIVEN, 0, cost)
 
 
 @inline

@@ -30,7 +30,7 @@ def clip(x: Lanes, low: Lanes, high: Lanes) -> Lanes:
 
 
 @inline
-def _polynomial(coefficients: Any, x: Lanes) -> Lanes:
+def polynomial(coefficients: Any, x: Lanes) -> Lanes:
     value = coefficients[0] * x + coefficients[1]
     for n in range(2, len(coefficients)):
         value = value * x + coefficients[n]
@@ -42,7 +42,7 @@ def exp(x: Lanes) -> Lanes:
     """exp(x) = 2^n exp(x - n log 2). It saturates at |x| = 300, where squares still cannot overflow."""
     x = clip(x, -300.0, 300.0)
     n = nearest(x * (1 / LOG_2))
-    return _polynomial(_EXP, x - n * LOG_2) * from_bits(to_words(n + 1023) << 52)
+    return polynomial(_EXP, x - n * LOG_2) * from_bits(to_words(n + 1023) << 52)
 
 
 @inline
@@ -51,14 +51,14 @@ def _log(x: Lanes) -> Lanes:
     n = to_lanes((bits_of(x * math.sqrt(2)) >> 52) + -1023)
     m = x * from_bits(to_words(1023 - n) << 52)
     s = (m - 1) / (m + 1)
-    value = n * LOG_2 + 2 * s * _polynomial(_ATANH, s * s)
+    value = n * LOG_2 + 2 * s * polynomial(_ATANH, s * s)
     return where((x > 0) & (x < 1e307), value, math.nan)
 
 
 @inline
 def sine(x: Lanes) -> Lanes:
     """sin(x) for |x| <= pi / 2."""
-    return x * _polynomial(_SINE, x * x)
+    return x * polynomial(_SINE, x * x)
 
 
 @overload(math.log, strict=False, jit_options={"forceinline": True})

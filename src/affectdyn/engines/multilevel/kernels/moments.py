@@ -13,17 +13,20 @@ from affectdyn.engines.multilevel.kernels.equations import (
     column_value,
     derive,
     load_block,
+    occasion_cost,
     stretch,
     whitener_determinant,
 )
 from affectdyn.engines.multilevel.kernels.functions import copy
 from affectdyn.engines.multilevel.kernels.lanes import LANES, Lanes, any_lane, where
+from affectdyn.engines.multilevel.kernels.noise import log_recording
 from affectdyn.engines.multilevel.kernels.state import (
     FIRST_PAIR,
-    LOG_STRETCH,
+    GIVEN,
     N_SCORED,
     N_START,
     NO_EFFECT,
+    REMAINDER,
     SCORED,
     START,
     TOP,
@@ -78,7 +81,7 @@ def look_up(chain: Chain, theta: Any, block: int, moments: Any) -> None:
         b = _centre(chain, theta, block, eq.column_series[eq.pair_right[p]])
         moments[FIRST_PAIR + p] = high[at[3]] - low[at[3]] - a * y - b * x + a * b * n
     moments[N_SCORED], moments[N_START] = table.counts[block, 0], table.counts[block, 1]
-    moments[LOG_STRETCH] = 0
+    moments[REMAINDER] = 0
 
 
 @inline
@@ -115,11 +118,29 @@ def _weigh_tile(chain: Chain, first: int, begin: int, size: int, used: int, mome
         for t in range(size):
             weight[t] = 1 / stretch(chain, first + begin + t, begin + t, c)
             product *= weight[t]
-        moments[LOG_STRETCH] -= log(product)
+        moments[REMAINDER] -= log(product)
         for j in range(used):
             if eq.column_outcome[j] == c:
                 for t in range(size):
                     work.columns[j, t] *= weight[t]
+
+
+@routine
+def _whole_cost(chain: Chain, theta: Any, first: int, length: int) -> Lanes:
+    cost = 0.0
+    for t in range(chain.equations.horizon, length):
+        cost += occasion_cost(chain, theta, first + t, t)
+    return cost
+
+
+@routine
+def _log_recordings(chain: Chain, first: int, length: int) -> Lanes:
+    density = 0.0
+    for step in range(first + chain.equations.horizon, first + length):
+        for c in range(chain.equations.outcomes):
+            recording = log_recording(chain, step, c, chain.now.scores[step, c])
+            density += where(chain.timeline.kind[step] == GIVEN, 0, recording)
+    return density
 
 
 @routine
@@ -132,8 +153,13 @@ def fill_moments(chain: Chain, state: State, block: int) -> None:
     else:
         for p in range(len(moments)):
             moments[p] = 0
-    for begin in range(chain.equations.horizon, length, TILE):
-        _add_tile(chain, first, begin, min(TILE, length - begin), moments)
+    if chain.equations.gap != NO_EFFECT:  # nothing is linear in continuous time
+        moments[REMAINDER] = _whole_cost(chain, state.theta[block], first, length)
+    else:
+        for begin in range(chain.equations.horizon, length, TILE):
+            _add_tile(chain, first, begin, min(TILE, length - begin), moments)
+    if chain.timeline.noisy:
+        moments[REMAINDER] -= _log_recordings(chain, first, length)
 
 
 @routine
@@ -141,7 +167,7 @@ def assemble(chain: Chain, theta: Any, moments: Any, system: Any) -> None:
     """Weigh the moments by the innovations' precision. `work` must be derived from `theta`."""
     eq, work = chain.equations, chain.work
     terms = len(system) - 1
-    log_sds = moments[LOG_STRETCH]
+    log_sds = moments[REMAINDER]
     for c in range(eq.outcomes):
         log_sds += (moments[N_SCORED] + moments[N_START]) * theta[eq.log_sd[c]]
         work.loading[terms + c] = 1 / work.sd[c]

@@ -12,10 +12,10 @@ from affectdyn.engines.multilevel.kernels.state import Chain
 
 
 @routine
-def _draw_gammas(chain: Chain, shape: float, decrement: float, drawn: Any) -> None:
-    """One gamma draw for each effect, with shapes that fall by `decrement`."""
+def _draw_gammas(chain: Chain, count: int, shape: float, decrement: float, drawn: Any) -> None:
+    """Gamma draws with shapes that fall by `decrement`."""
     vector = chain.work.error
-    for k in range(chain.equations.effects):
+    for k in range(count):
         if k % LANES == 0:
             for i in range(LANES):
                 vector[0, i] = max(shape - decrement * (k + i), 1)
@@ -50,18 +50,23 @@ def _update_means(chain: Chain) -> None:
 
 @inline
 def _update_precision(chain: Chain) -> None:
-    """A Wishart draw by Bartlett's decomposition."""
-    now, size = chain.now, chain.equations.effects
-    scatter, columns, gammas = chain.work.small_matrix, chain.work.small_factor, chain.work.small_vectors[0]
-    for k in range(size):
+    now, scatter = chain.now, chain.work.small_matrix
+    for k in range(chain.equations.effects):
         for m in range(k + 1):
             products = 0.0
             for block in range(len(now.theta)):
                 theta, mean = now.theta[block], now.mean[block]
                 products += chain.sample.present[block] * (theta[k] - mean[k]) * (theta[m] - mean[m])
             scatter[k, m] = now.psi[k, m] + total(products)
+    draw_wishart(chain, scatter, chain.prior.wishart_df + chain.sample.persons, now.precision)
+
+
+@routine
+def draw_wishart(chain: Chain, scatter: Any, df: float, drawn: Any) -> None:
+    """With the scale inverse(scatter), by Bartlett's decomposition."""
+    columns, gammas, size = chain.work.small_factor, chain.work.small_vectors[0], len(drawn)
     factor(scatter, size)
-    _draw_gammas(chain, (chain.prior.wishart_df + chain.sample.persons) / 2, 0.5, gammas)
+    _draw_gammas(chain, size, df / 2, 0.5, gammas)
     for m in range(size):
         for k in range(size):
             columns[m, k] = one_normal(chain.random) if k > m else 0.0
@@ -72,7 +77,7 @@ def _update_precision(chain: Chain) -> None:
             entry = 0.0
             for m in range(size):
                 entry += columns[m, k] * columns[m, n]
-            now.precision[k, n] = now.precision[n, k] = entry
+            drawn[k, n] = drawn[n, k] = entry
 
 
 @routine
@@ -81,6 +86,6 @@ def update_population(chain: Chain) -> None:
     _update_precision(chain)
     now, prior, gammas = chain.now, chain.prior, chain.work.small_vectors[0]
     if prior.half_t_df > 0:
-        _draw_gammas(chain, (prior.wishart_df + 1) / 2, 0.0, gammas)
+        _draw_gammas(chain, chain.equations.effects, (prior.wishart_df + 1) / 2, 0.0, gammas)
         for k in range(chain.equations.effects):
             now.psi[k, k] = gammas[k] / (now.precision[k, k] / 2 + psi_rate(prior, k))

@@ -1,34 +1,24 @@
 """Latent scores, one occasion at a time: missing, censored and rated scores alike."""
 
-from math import log
+from math import log, sqrt
 from typing import Any
 
 from affectdyn.engines.jit import inline, routine
 from affectdyn.engines.multilevel.kernels.equations import (
     equilibrium,
     load_block,
+    occasion_cost,
     predict,
     remember,
-    squared_error,
-    standardise,
 )
 from affectdyn.engines.multilevel.kernels.functions import clip, exp
 from affectdyn.engines.multilevel.kernels.lanes import Lanes, any_lane, where
+from affectdyn.engines.multilevel.kernels.noise import given_record, log_recording
 from affectdyn.engines.multilevel.kernels.randomness import uniform
-from affectdyn.engines.multilevel.kernels.state import GIVEN, Chain
+from affectdyn.engines.multilevel.kernels.state import Chain
 
 # The logistic distribution of this scale is close to the standard normal, and has a closed-form inverse.
 LOGISTIC_SCALE = 0.58
-
-
-@inline
-def _cost(chain: Chain, theta: Any, step: int, t: int) -> Lanes:
-    """Minus the log density of an occasion, as far as it depends on scores."""
-    sds = standardise(chain, theta, step, t)
-    cost = squared_error(chain) / 2
-    if len(chain.equations.stretch_gate):
-        cost += log(sds)
-    return where(chain.timeline.kind[step] == GIVEN, 0, cost)
 
 
 @inline
@@ -46,6 +36,9 @@ def _update_score(chain: Chain, theta: Any, first: int, length: int, t: int, c: 
     lower, upper = chain.timeline.lower[step, c], chain.timeline.upper[step, c]
     level, old = equilibrium(chain, theta, step, c), work.series[t, c]
     mean, sd = predict(chain, theta, step, t, c)
+    if chain.timeline.noisy:
+        score, variance = given_record(chain, step, c, level + mean, sd * sd)
+        mean, sd = score - level, sqrt(variance)
     scale, centre = LOGISTIC_SCALE * sd, level + mean
     per_scale = 1 / scale
     odds = _truncated_logistic_odds(
@@ -59,9 +52,11 @@ def _update_score(chain: Chain, theta: Any, first: int, length: int, t: int, c: 
     while s < min(stop, length):
         if remember(chain, first + s, s):
             stop = s + horizon + 1
-        work.cost[1, s] = _cost(chain, theta, first + s, s)
+        work.cost[1, s] = occasion_cost(chain, theta, first + s, s)
         gain += work.cost[0, s] - work.cost[1, s]
         s += 1
+    if chain.timeline.noisy:
+        gain += log_recording(chain, step, c, level + new) - log_recording(chain, step, c, level + old)
     old_density, new_density = old_odds * (1 + odds) * (1 + odds), odds * (1 + old_odds) * (1 + old_odds)
     accepted = uniform(chain.random) * new_density < exp(gain) * old_density
     accepted &= (level + new > lower) & (level + new < upper)
@@ -77,7 +72,7 @@ def update_scores(chain: Chain, block: int) -> None:
     eq, timeline, theta = chain.equations, chain.timeline, chain.now.theta[block]
     first, length = load_block(chain, theta, block)
     for t in range(eq.horizon, length):
-        chain.work.cost[0, t] = _cost(chain, theta, first + t, t)
+        chain.work.cost[0, t] = occasion_cost(chain, theta, first + t, t)
     # Scores a horizon apart do not depend on each other, so the processor can overlap their updates.
     for phase in range(eq.horizon + 1):
         for c in range(eq.outcomes):

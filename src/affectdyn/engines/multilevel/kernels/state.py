@@ -23,18 +23,22 @@ GIVEN, SCORED, START = 0, 1, 2
 # Cuts that every model has, and the gate between the last two, which is always open.
 ZERO, BOTTOM, TOP = 0, 1, 2
 ALWAYS = 0
-# What `State.moments` holds ahead of the cross-products.
-N_SCORED, N_START, LOG_STRETCH, FIRST_PAIR = 0, 1, 2, 3
+# What `State.moments` holds ahead of the cross-products. The remainder is the part of minus the log
+# likelihood that they cannot express.
+N_SCORED, N_START, REMAINDER, FIRST_PAIR = 0, 1, 2, 3
 # Metropolis moves of population parameters.
 SHIFT, SCALE = 0, 1
 NO_EFFECT = -1
+# How a gate acts on a column: all or nothing, on the part of the value that lies in it, or by degrees.
+SWITCHED, MEETING, BLENDED = 0, 1, 2
 
 
 class Equations(Bundle):
     """A model as tables. Entries that name a parameter are indices into `theta`.
 
     The series that terms read are: each outcome's deviation from its equilibrium, a series of ones,
-    the external series (drift terms first), the fading traces, and the remembered states of hysteresis.
+    the external series (drift terms first), the fading traces, and the states of hysteresis and of
+    smooth transitions.
     """
 
     outcomes: int
@@ -66,7 +70,7 @@ class Equations(Bundle):
     column_series: Ints1
     column_lag: Ints1
     column_gate: Ints1
-    column_meets: Ints1
+    column_form: Ints1
     column_outcome: Ints1
     column_kind: Ints1
     scored_columns: int  # these and their pairs come before those of the starts
@@ -77,14 +81,22 @@ class Equations(Bundle):
     stretch_outcome: Ints1
     stretch_gate: Ints1
     stretch_log_ratio: Ints1
-    # A memory is -1 below cut[low], 1 from cut[high] on, and otherwise unchanged.
+    # A memory is -1 below cut[low], 1 from cut[high] on, and otherwise unchanged. With a steepness it is
+    # tanh(exp(theta[steepness]) (series - cut[low]) / 2).
     memory_series: Ints1
     memory_low: Ints1
     memory_high: Ints1
+    memory_steepness: Ints1
     # trace[t] = series[t] + logistic(theta[logit]) continues[t] trace[t - 1]
     trace_series: Ints1
     trace_logit: Ints1
     trace_continues: Ints1
+    # In continuous time: the series of gaps, or else NO_EFFECT, and the log half-life on each side.
+    gap: int
+    pull_below: Ints1
+    pull_above: Ints1
+    coupled_in_time: bool
+    log_error_ratio: Ints1
     limits: Floats2  # a person is stable if limits @ linear effects < 1
     moves_moments: Ints1  # for each parameter, whether the cross-products depend on it
 
@@ -98,6 +110,9 @@ class Timeline(Bundle):
     upper: Lanes2
     external: Lanes2
     latent: bool
+    noisy: bool  # with measurement error the latent scores have no limits, but the recorded ones do
+    seen_lower: Lanes2
+    seen_upper: Lanes2
 
 
 class Table(Bundle):
@@ -119,10 +134,14 @@ class Table(Bundle):
 
 
 class Sample(Bundle):
+    """Each chain has its own, as it draws the predictors that are missing."""
+
     persons: int
     present: Lanes1  # 0 in the lanes that pad the last block
     predictors: Lanes2
     predictor_products: Floats2
+    missing: Lanes2
+    trait_precision: Floats2  # empty unless the predictors are modelled
 
 
 class Prior(Bundle):
@@ -189,7 +208,14 @@ class Work(Bundle):
     start_mean: Lanes1
     start_sd: Lanes1
     ratio: Lanes1
+    steepness: Lanes1
     whitener: Lanes2
+    pull: Lanes2
+    noise_products: Lanes2
+    transition: Lanes2
+    error_sd: Lanes1
+    log_error_sd: Lanes1
+    ahead: Lanes3
     series: Lanes2
     error: Lanes1
     cost: Lanes2
@@ -226,6 +252,7 @@ class Record(Bundle):
     gamma: Floats3
     precision: Floats3
     common: Floats2
+    trait_precision: Floats3
     persons: Lanes3
 
 

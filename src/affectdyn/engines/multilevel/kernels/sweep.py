@@ -2,6 +2,7 @@
 
 from affectdyn.engines.jit import inline, kernel
 from affectdyn.engines.multilevel.kernels.carry import carried_log_likelihood, walk
+from affectdyn.engines.multilevel.kernels.copies import copy_rows
 from affectdyn.engines.multilevel.kernels.equations import is_open, predict
 from affectdyn.engines.multilevel.kernels.lanes import where
 from affectdyn.engines.multilevel.kernels.level2 import fill_means
@@ -13,6 +14,7 @@ from affectdyn.engines.multilevel.kernels.move_rows import update_linear_row, up
 from affectdyn.engines.multilevel.kernels.move_scores import update_scores
 from affectdyn.engines.multilevel.kernels.move_tails import update_tails
 from affectdyn.engines.multilevel.kernels.move_together import move_common, move_together
+from affectdyn.engines.multilevel.kernels.move_traits import update_traits
 from affectdyn.engines.multilevel.kernels.state import NO_EFFECT, Chain, Readout, Record
 
 
@@ -34,6 +36,7 @@ def _record(chain: Chain, record: Record, draw: int, person_draw: int) -> None:
             record.precision[draw, k, m] = now.precision[k, m]
     for k in range(len(now.theta[0])):
         record.common[draw, k] = now.theta[0, k, 0]
+    copy_rows(chain.sample.trait_precision, record.trait_precision[draw])
     if person_draw >= 0:
         for block in range(len(now.theta)):
             for k in range(effects):
@@ -42,10 +45,7 @@ def _record(chain: Chain, record: Record, draw: int, person_draw: int) -> None:
 
 @kernel
 def run(chain: Chain, record: Record, draws: int, thin: int, done: int, person_thin: int) -> None:
-    """Record `draws` draws, `thin` sweeps apart, with the persons in every `person_thin`-th since the first.
-
-    The sweep is written out here because numba optimises all callees again at every level of calls.
-    """
+    """Record `draws` draws, `thin` sweeps apart, with the persons in every `person_thin`-th of all."""
     eq, now, tuning, blocks = chain.equations, chain.now, chain.tuning, len(chain.now.theta)
     walked, person_draws = len(chain.timeline.kind) > 0, 0
     fill_means(chain, now)
@@ -67,6 +67,8 @@ def run(chain: Chain, record: Record, draws: int, thin: int, done: int, person_t
         for j in range(eq.effects - eq.nonlinear):
             update_linear_row(chain, j)
         update_population(chain)
+        if len(chain.sample.trait_precision):
+            update_traits(chain)
         for block in range(blocks):
             now.log_likelihood[block] = log_likelihood(now.system[block], now.theta[block], eq.nonlinear)
         for k in range(eq.nonlinear):

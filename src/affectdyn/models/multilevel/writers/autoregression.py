@@ -26,6 +26,8 @@ class AutoregressionWriter(Writer[MultilevelAR]):
         if isinstance(self.model, MultilevelTAR) and self.model.regime_variance and self.equation.switch:
             self.add_regime_variances(self.equation.switch)
         self.add_innovations()
+        if self.model.measurement_error:
+            self.add_measurement_error()
 
     def add_slopes(
         self, stem: str, suffix: str, default: Parameter, series: Series, lag: int, switch: Switch | None
@@ -61,10 +63,6 @@ class AutoregressionWriter(Writer[MultilevelAR]):
         parameters = (*contrasts, *(names.values() if len(names) < switch.regimes else ()))
         questions = ["delta", self.name("delta")] if stem == "phi" else [self.name(delta + suffix)]
         self.ask(questions, Difference(parameters, self.c, switch, series, lag))
-
-    def ask(self, questions: list[str], difference: Difference) -> None:
-        for question in dict.fromkeys(questions):
-            self.structure.questions.setdefault(question, []).append(difference)
 
     def add_inertias(self) -> None:
         own = Series("outcome", self.c)

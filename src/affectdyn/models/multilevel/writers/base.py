@@ -2,22 +2,21 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Generic, TypeVar
+from typing import Generic
 
 import numpy as np
 
 from affectdyn.models.multilevel import defaults, derived
-from affectdyn.models.multilevel.base import MultilevelModel
+from affectdyn.models.multilevel.base import Model
 from affectdyn.models.multilevel.observations import Observations
 from affectdyn.models.multilevel.runs import START
 from affectdyn.models.multilevel.structure import (
+    Difference,
     Equation,
     Parameter,
     Role,
     Structure,
 )
-
-Model = TypeVar("Model", bound=MultilevelModel)
 
 
 @dataclass
@@ -43,6 +42,10 @@ class Writer(Generic[Model]):
     def add(self, plain: str, default: Parameter, **changes: float | Role) -> str:
         return self.structure.add(replace(default, name=self.name(plain), **changes))  # type: ignore[arg-type]
 
+    def ask(self, questions: list[str], difference: Difference) -> None:
+        for question in dict.fromkeys(questions):
+            self.structure.questions.setdefault(question, []).append(difference)
+
     @cached_property
     def log_within(self) -> float:
         """The log SD of the standardised scores around each person's mean."""
@@ -62,17 +65,27 @@ class Writer(Generic[Model]):
         self.structure.equations.append(equation)
 
     def add_innovations(self) -> None:
-        model, equation, exported = self.model, self.equation, self.structure.derived
+        equation = self.equation
         if not equation.stretches:
-            exported[self.name("sigma")] = partial(derived.exponential, [equation.log_sd])
+            self.structure.derived[self.name("sigma")] = partial(derived.exponential, [equation.log_sd])
         if (self.data.kind == START).any():
             equation.start = (
                 self.add("start_shift", defaults.COMMON),
                 self.add("start_log_ratio", defaults.COMMON, start=0.1),
             )
+        self.add_couplings("common")
+
+    def add_measurement_error(self) -> None:
+        ratio = self.equation.log_error_ratio = self.add("log_error_ratio", defaults.LOG_ERROR_RATIO)
+        self.structure.derived[self.name("error_sd")] = partial(
+            derived.exponential, [self.equation.log_sd, ratio]
+        )
+
+    def add_couplings(self, role: Role) -> None:
+        model, equation, exported = self.model, self.equation, self.structure.derived
         if not model.classic if model.correlated is None else model.correlated:
             for other, name in enumerate(model.outcomes[: self.c]):
-                equation.couplings.append(self.add(f"coupling({name})", defaults.COMMON))
+                equation.couplings.append(self.add(f"coupling({name})", defaults.COMMON, role=role))
                 rows = self.structure.equations[other].couplings, equation.couplings
                 label = f"innovation_cor({name},{model.outcomes[self.c]})"
                 exported[label] = partial(derived.innovation_correlation, *rows)

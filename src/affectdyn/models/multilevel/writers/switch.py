@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from affectdyn.models.multilevel import defaults, derived
-from affectdyn.models.multilevel.model import MultilevelTAR
+from affectdyn.models.multilevel.model import MultilevelSTAR, MultilevelTAR
 from affectdyn.models.multilevel.structure import Cut, Parameter, Role, Series, Switch
 from affectdyn.models.multilevel.writers.base import Writer
 
@@ -26,7 +26,17 @@ def write_switch(writer: Writer, model: MultilevelTAR) -> Switch:
         cuts = [Cut(plus=writer.structure.add(each), minus=level) for each in fixed]
     else:
         cuts = _estimated_cuts(writer, model, level, origin, unit, log_within)
-    return Switch(series, delay, tuple(cuts), model.hysteresis)
+    steepness = _steepness(writer, unit, log_within) if isinstance(model, MultilevelSTAR) else None
+    return Switch(series, delay, tuple(cuts), model.hysteresis, steepness)
+
+
+def _steepness(writer: Writer, unit: float, log_within: float) -> str:
+    typical = defaults.LOG_STEEPNESS.prior_mean - log_within
+    name = writer.add(
+        "log_steepness", defaults.LOG_STEEPNESS, prior_mean=typical, start=typical, origin=-np.log(unit)
+    )
+    writer.structure.derived[writer.name("steepness")] = partial(derived.exponential, [name])
+    return name
 
 
 def _estimated_cuts(
