@@ -64,13 +64,30 @@ def discounting():
     return {"y": y, "cr": x[0], "ev": x[1], "rpe": x[2], "trait": TRAIT}
 
 
-CASES = {each.__name__: each for each in (censored, events, external, discounting)}
+def smooth():
+    def step(t, d, low, high, e):
+        return (low + (0.2 + high - low) / (1 + np.exp(-1.5 * d))) * d + e
+
+    return {"y": _series(np.random.default_rng(5), step)}
+
+
+def continuous():
+    rng = np.random.default_rng(6)
+    gaps, half_life = rng.uniform(0.3, 3, (PERSONS, OCCASIONS)), 1.5 * np.exp(rng.normal(0, 0.4, PERSONS))
+    kept = 0.5 ** (gaps.T / half_life)
+    y = _series(rng, lambda t, d, low, high, e: kept[t] * d + np.sqrt(1 - kept[t] ** 2) * e)
+    return {"y": y, "hours": gaps.cumsum(axis=1)}
+
+
+CASES = {each.__name__: each for each in (censored, events, external, discounting, smooth, continuous)}
 # The same models in affectdyn: the class, and its keywords.
 MODELS = {
     "censored": ("MultilevelTAR", {}),
     "events": ("MultilevelTAR", {"regime_covariates": ["x"], "predictors": ["trait"], "preset": "classic"}),
     "external": ("MultilevelTAR", {"threshold_variable": "x", "intercepts": True, "regime_variance": True}),
     "discounting": ("MultilevelDiscounting", {"inputs": ["cr", "ev", "rpe"], "predictors": ["trait"]}),
+    "smooth": ("MultilevelSTAR", {}),
+    "continuous": ("MultilevelOU", {}),
 }
 
 
@@ -78,5 +95,13 @@ def in_affectdyn(name):
     import affectdyn as ad
 
     columns, (kind, keywords) = CASES[name](), MODELS[name]
+    if "hours" in columns:
+        import pandas as pd
+
+        times = pd.Timestamp("2024-01-01") + pd.to_timedelta(columns["hours"].ravel(), "h")
+        frame = pd.DataFrame(
+            {"id": np.repeat(range(PERSONS), OCCASIONS), "time": times, "y": columns["y"].ravel()}
+        )
+        return getattr(ad, kind)("y", **keywords), ad.read(frame, id="id", time="time")
     traits = {"trait": columns.pop("trait")} if "trait" in columns else None
     return getattr(ad, kind)("y", **keywords), ad.Study.from_arrays(columns, traits=traits)

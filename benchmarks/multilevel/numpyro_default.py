@@ -139,16 +139,41 @@ def discounting(data, scores, centred):
     )
 
 
+def smooth(data, scores, centred):
+    effects = {"tau": scores.level, "log_sigma": scores.log_sigma, "phi1": INERTIA, "phi2": INERTIA}
+    b = population(effects, scores, centred)
+    log_steepness = numpyro.sample("standard_log_steepness", dist.Normal(1.4 - scores.log_sigma[0], 0.5))
+    numpyro.deterministic("log_steepness", log_steepness - np.log(scores.unit))
+    d, sigma = scores.y - b["tau"], jnp.exp(b["log_sigma"])
+    first_scores(d, sigma)
+    phi = b["phi1"] + (b["phi2"] - b["phi1"]) * jax.nn.sigmoid(jnp.exp(log_steepness) * d[:, :-1])
+    numpyro.factor("later", norm.logpdf(d[:, 1:], phi * d[:, :-1], sigma).sum())
+
+
+def continuous(data, scores, centred):
+    gaps = np.diff(data["hours"])
+    typical = float(f"{np.median(gaps):.2g}")
+    effects = {"mu": scores.level, "log_sigma": scores.log_sigma}
+    b = population(effects | {"log_half_life": (0, 1.5, 0.5, np.log(typical), 1)}, scores, centred)
+    d, sigma = scores.y - b["mu"], jnp.exp(b["log_sigma"])
+    kept = jnp.exp(-np.log(2) * gaps / typical * jnp.exp(-b["log_half_life"]))
+    numpyro.factor("first", norm.logpdf(d[:, :1], 0, sigma).sum())
+    numpyro.factor("later", norm.logpdf(d[:, 1:], kept * d[:, :-1], sigma * jnp.sqrt(1 - kept**2)).sum())
+
+
+EFFECTS = {"censored": 4, "external": 7, "discounting": 6, "smooth": 4, "continuous": 3}
+
+
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("case", choices=["censored", "external", "discounting"])
+    parser.add_argument("case", choices=list(EFFECTS))
     parser.add_argument("--centred", default="tau,mu,alpha,log_sigma")
     parser.add_argument("--warmup", type=int, default=500)
     parser.add_argument("--draws", type=int, default=1000)
     arguments = parser.parse_args()
     data, centred = CASES[arguments.case](), arguments.centred.split(",")
     scores, model = Scores(data), globals()[arguments.case]
-    size = {"censored": 4, "external": 7, "discounting": 6}[arguments.case]
+    size = EFFECTS[arguments.case]
     raw, gamma = np.zeros((size - (model is external), len(scores.y))), np.zeros((scores.x.shape[1], size))
     raw[0], raw[1], gamma[0, 1] = np.nanmean(scores.y, axis=1), *[scores.log_sigma[0]] * 2
     start = {
@@ -158,6 +183,7 @@ def main():
         "chi2": HALF_T_DF + np.arange(size, dtype=float),
     }
     start |= {"below": np.zeros(size * (size - 1) // 2), "start_shift": 0.0, "start_log_ratio": 0.0}
+    start["standard_log_steepness"] = 1.5
 
     def chain(key):  # driven by hand, so that compiling is timed apart
         kernel = NUTS(lambda: model(data, scores, centred), init_strategy=init_to_value(values=start))

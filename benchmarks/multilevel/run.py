@@ -110,7 +110,7 @@ def command(python, path, runs):
 
 
 def latent(python):
-    for name in ("censored", "discounting"):
+    for name in ("censored", "discounting", "smooth", "continuous"):
         ours, theirs = speed(*in_affectdyn(name), draws=5000), peer(python, HERE / "numpyro_default.py", name)
         rate = theirs["min_ess_per_second"]
         print(f"{name}: {ours:,.0f}, NumPyro {rate:.1f}, ratio {ours / rate:.0f}")

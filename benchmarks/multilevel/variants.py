@@ -25,12 +25,18 @@ VARIANTS = {
     "regime variances": TAR("y", regime_variance=True),
     "hysteresis": TAR("y", hysteresis=True),
     "discounting": ad.MultilevelDiscounting("y", inputs=["x"]),
+    "STAR": ad.MultilevelSTAR("y"),
+    "OU": ad.MultilevelOU("y"),
+    "threshold OU": ad.MultilevelThresholdOU("y"),
+    "TAR, measurement error": TAR("y", measurement_error=True),
+    "OU, measurement error": ad.MultilevelOU("y", measurement_error=True),
 }
 MEANS = {"mu": 0, "tau": 0, "sigma": 1, "phi": 0.3, "phi1": 0.2, "phi2": 0.5, "phi3": 0.3, "beta": 0.1}
 MEANS |= {"beta1": 0.2, "beta2": 0, "beta1(x)": 0.4, "beta2(x)": 0.8, "phi1_lag2": 0.1, "phi2_lag2": 0.1}
 MEANS |= {"trend": 0.002, "log_df": 1, "intercept2": 0.4, "log_ratio2": 0.2, "log_half_width": -1}
 MEANS |= {"log_gap_below": -0.5, "log_gap_above": -0.5, "alpha": 0, "b(x)": 1, "logit_gamma": 0.4}
-MEANS["log_sigma"] = 0
+MEANS |= {"log_sigma": 0, "log_steepness": 1, "log_error_ratio": -0.5}
+MEANS |= {"log_half_life": 0.5, "log_half_life1": 0, "log_half_life2": 0.7}
 SDS = {"mu": 0.5, "tau": 0.5, "alpha": 0.5, "trend": 0.001}  # 0.1 for the others
 
 

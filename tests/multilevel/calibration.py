@@ -27,6 +27,8 @@ from affectdyn.models.multilevel.observations import observe
 from affectdyn.models.multilevel.runs import GIVEN
 
 TAR, AR = ad.MultilevelTAR, ad.MultilevelAR
+OU, BENT, STAR = ad.MultilevelOU, ad.MultilevelThresholdOU, ad.MultilevelSTAR
+NOISY = {"measurement_error": True}
 DYAD = ["y", "z"]
 TIGHT = {"prior_scale": 0.3}
 # Flat priors cannot be drawn from; these stand in for them, and the Wishart and gamma priors stay.
@@ -70,6 +72,15 @@ CASES = {
         {"clip": (-0.7, 9), "missing": 0.4},
     ),
     "hysteresis": (TAR("y", hysteresis=True, regime_variance=True, prior_scale=0.5), {"missing": 0.3}),
+    "OU with a floor": (OU("y", covariates=["demand"], **TIGHT), {"clip": (-0.7, 9), "missing": 0.3}),
+    "OU of three with error": (OU([*DYAD, "demand"], **NOISY, **TIGHT), {"missing": 0.3, "persons": 8}),
+    "threshold OU": (BENT("y", predictors=["trait"], prior_scale=0.5), {"missing": 0.3}),
+    "smooth transition": (STAR("y", regime_covariates=["event"], **TIGHT), {"missing": 0.2}),
+    "ratings with error": (TAR("y", **NOISY, prior_scale=0.5), {"rated": True, "missing": 0.1}),
+    "person outcome, missing traits": (
+        AR("y", predictors=["age"], person_outcomes=["later"], **TIGHT),
+        {},
+    ),
 }
 
 
@@ -79,6 +90,8 @@ def template(persons=18, missing=0.0, clip=None, rated=False):
     person, day, beep = np.indices((persons, 2, 6)).reshape(3, -1)
     frame = {"id": person, "day": day + 1, "beep": beep + 1, "trait": np.sin(person), "group": person % 2}
     frame |= {"demand": rng.normal(size=len(day)), "event": rng.integers(2, size=len(day))}
+    frame |= {"age": np.where(person % 3, np.cos(person), np.nan)}
+    frame |= {"later": np.where(person % 4, np.sin(2 * person), np.nan)}
     for name in DYAD:
         scores = rng.normal(size=len(day))
         scores = np.clip(np.round(scores), -2, 2) if rated else np.clip(scores, *clip) if clip else scores
@@ -94,11 +107,22 @@ def tame(problem):
     return problem
 
 
+def draw_traits(data, rng):
+    """The person-level variables, and the precision of (1, x) where they are modelled."""
+    persons, size = data.regressors.matrix.shape
+    if not data.models_traits:
+        return data.regressors.matrix, np.empty((0, 0))
+    precision = wishart.rvs(size, np.eye(size), random_state=rng)
+    covariance = np.linalg.inv(precision[1:, 1:])
+    x = rng.multivariate_normal(-covariance @ precision[1:, 0], covariance, persons)
+    return np.column_stack([np.ones(persons), x]), precision
+
+
 def draw_from_prior(problem, rng):
-    prior, structure, x = problem.prior, problem.structure, problem.data.traits.matrix
+    prior, structure = problem.prior, problem.structure
     size, names = len(structure.effects), [each.name for each in structure.ordered]
     while True:
-        psi = problem.psi
+        psi, (x, trait_precision) = problem.psi, draw_traits(problem.data, rng)
         if prior.half_t_df:
             psi = np.diag(rng.gamma(0.5, 2 * prior.half_t_df * prior.half_t_scale**2))
         precision = wishart.rvs(prior.wishart_df, np.linalg.inv(psi), random_state=rng)
@@ -113,7 +137,7 @@ def draw_from_prior(problem, rng):
                 theta[:, k] = rng.normal(prior.common_mean[k], prior.common_precision[k] ** -0.5)
         value = dict(zip(names, theta.T, strict=False))
         if all((sum(value[name] * w for name, w in limit.items()) < 1).all() for limit in structure.limits):
-            return gamma, precision, psi, theta
+            return gamma, precision, psi, theta, x, trait_precision
 
 
 def series_at(problem, theta):
@@ -130,7 +154,7 @@ def draw_scores(problem, theta, rng):
     return series.walk(np.nan_to_num(data.standardise(data.scores)), innovations)[0]
 
 
-def features(problem, point, psi):
+def features(problem, point, psi, x, trait_precision):
     """Bounded functions of the parameters, latent scores and data, by name."""
     data, size = problem.data, len(point.precision)
     names = [each.name for each in problem.structure.having("nonlinear", "linear", "common")]
@@ -138,15 +162,26 @@ def features(problem, point, psi):
     sd = np.sqrt(np.diag(covariance))
     prior = problem.prior
     gamma = (point.gamma - prior.gamma_mean) * prior.gamma_precision**0.5
-    z = (point.theta[:, :size] - data.traits.matrix @ point.gamma) @ np.linalg.cholesky(point.precision)
+    z = (point.theta[:, :size] - x @ point.gamma) @ np.linalg.cholesky(point.precision)
     found = {f"{name}[{p}]": gamma[p, k] for k, name in enumerate(names[:size]) for p in range(len(gamma))}
     found |= {f"sd({names[k]})": np.log(sd[k] / prior.half_t_scale[k]) / 2 for k in range(size)}
     found |= {f"psi({names[k]})": np.log(psi[k, k] * point.precision[k, k] / 6) for k in range(size)}
     found |= {f"z2({names[k]})": np.mean(z[:, k] ** 2) - 1 for k in range(size)}
     found |= {f"cor({k},{m})": covariance[k, m] / sd[k] / sd[m] for k in range(size) for m in range(k)}
     found |= {names[k]: 2 * (point.theta[0, k] - prior.common_mean[k]) for k in range(size, len(names))}
+    if data.models_traits:
+        own = np.diag(trait_precision)
+        surprise = (x @ trait_precision / np.sqrt(own))[:, 1:]
+        for p, missing in enumerate(data.regressors.missing.T[1:]):
+            found[f"trait precision {p}"] = np.log(own[p + 1]) / 2
+            found[f"trait surprise {p}"] = np.mean(surprise[:, p] ** 2) - 1
+            found[f"missing trait {p}"] = np.mean(surprise[missing, p] ** 2) - 1
+            found |= {
+                f"missing trait {p}*z{k}": surprise[missing, p] @ z[missing, k] / 3 for k in range(size)
+            }
     found |= {f"{name}^2": value**2 for name, value in found.items()}
-    _, mean, spread = series_at(problem, point.theta).walk(point.scores)
+    series = series_at(problem, point.theta)
+    _, mean, spread = series.walk(point.scores)
     error = np.tanh((point.scores - mean) / spread / 2) * (data.kind != GIVEN)[:, None]
     past, latent = np.tanh(np.roll(point.scores - mean, 1, axis=0)), np.less(*data.bounds)
     products = {
@@ -156,6 +191,9 @@ def features(problem, point, psi):
         "error*|past|": error * abs(past),
     }
     products["error*partner"] = error * error[:, ::-1]
+    if problem.structure.noisy:
+        noise = np.tanh(np.nan_to_num(data.standardise(data.scores) - point.scores) / series.error_sd() / 2)
+        products |= {"noise": noise, "noise^2": noise**2, "noise*error": noise * error}
     for name, values in products.items():
         found |= {name: values.mean(), f"latent {name}": (values * latent).mean()}
         found[f"{name} after latent"] = (values * np.roll(latent, 1, axis=0)).mean()
@@ -165,11 +203,14 @@ def features(problem, point, psi):
 def replicate(model, design, seed, sweeps):
     rng = np.random.default_rng(seed)
     while True:
-        gamma, precision, psi, theta = draw_from_prior(design, rng)
+        gamma, precision, psi, theta, x, trait_precision = draw_from_prior(design, rng)
         start, data = Point(gamma, precision, theta, draw_scores(design, theta, rng)), design.data
-        latent = start.scores * data.unit + data.origin
+        noise = series_at(design, theta).error_sd() if design.structure.noisy else 0
+        latent = (start.scores + noise * rng.normal(size=start.scores.shape)) * data.unit + data.origin
         seen = np.column_stack([scale.observe(latent[:, c]) for c, scale in enumerate(data.scales)])
         data = replace(data, scores=np.where(np.isnan(data.scores), np.nan, seen))
+        regressors = replace(data.regressors, matrix=np.where(data.regressors.missing, 0, x))
+        data = replace(data, regressors=regressors)
         # Wildly explosive data would overflow. Selecting on the data alone leaves the test exact.
         if np.nanmax(np.abs(data.scores)) < 1e3:
             break
@@ -183,8 +224,11 @@ def replicate(model, design, seed, sweeps):
     chain = problem.chain(start, chains.tuner.tuning, np.random.SeedSequence([seed, 1]))
     chain.steps.move[:], chain.steps.person[:] = chains.chains[0].steps.move, chains.chains[0].steps.person
     chain.now.psi[:], chains.chains[0] = psi, chain
+    sample, layout = chain.sample, problem.layout
+    sample.predictors[:], sample.predictor_products[:] = layout.by_block(x), x.T @ x
     chains.advance(1, sweeps)
-    return features(problem, start, psi), features(problem, chains.point(0), chain.now.psi)
+    after = chains.point(0), chain.now.psi, layout.by_person(sample.predictors), sample.trait_precision
+    return features(problem, start, psi, x, trait_precision), features(problem, *after)
 
 
 def calibrate(case, seeds, sweeps=40):

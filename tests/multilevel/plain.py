@@ -1,6 +1,8 @@
 """The equations of a `Structure` in plain NumPy, sharing no code with the kernels."""
 
 import numpy as np
+from scipy.special import expit
+from scipy.stats import norm
 
 from affectdyn.models.multilevel.runs import GIVEN, SCORED, START
 
@@ -9,6 +11,25 @@ def cut_value(cut, value):
     total = cut_value(cut.anchor, value) if cut.anchor else 0
     total = total + value.get(cut.plus, 0) - value.get(cut.minus, 0)
     return total + cut.sign * np.exp(value[cut.gap]) if cut.gap else total
+
+
+def bent_transition(start, gap, below, above, diffusion, steps=3):
+    """The normal approximation of the docs: a line for the pull, fitted halfway through each step."""
+
+    def relax(time):
+        kept = np.exp(-rate * time)
+        return target + (mean - target) * kept, variance * kept**2 + diffusion / rate * (1 - kept**2)
+
+    mean, variance, rate, target = start, 0, np.where(start < 0, below, above), 0
+    for _ in range(steps):
+        middle, spread = relax(gap / steps / 2)
+        sd = np.sqrt(spread)
+        under, density = norm.cdf(-middle / sd), norm.pdf(middle / sd)
+        rate = below * under + above * (1 - under)
+        pull = below * (middle * under - sd * density) + above * (middle * (1 - under) + sd * density)
+        target = middle - pull / rate
+        mean, variance = relax(gap / steps)
+    return mean, np.sqrt(variance)
 
 
 class Series:
@@ -60,19 +81,44 @@ class Series:
         if gate is None:
             return True
         switch, earlier = gate.switch, rows - gate.switch.delay
+        if switch.log_steepness:
+            distance = self.read(switch.series, earlier) - self.cuts(switch, rows)[0]
+            return expit((2 * gate.regime - 1) * np.exp(self.value[switch.log_steepness][rows]) * distance)
         if switch.hysteresis:
             return self.upper[switch][earlier] == gate.regime
         return sum(self.read(switch.series, earlier) >= cut for cut in self.cuts(switch, rows)) == gate.regime
 
     def term(self, term, rows):
         x = self.read(term.series, rows - term.lag)
-        if not term.meets:
+        if not term.meets or term.gate.switch.log_steepness:
             return x * self.is_open(term.gate, rows)
         low, high = [-np.inf, *self.cuts(term.gate.switch, rows), np.inf][term.gate.regime :][:2]
         overlap = np.minimum(np.maximum(x, 0), high) - np.maximum(np.minimum(x, 0), low)
         return np.sign(x) * np.maximum(overlap, 0)
 
-    def predict(self, equation, rows):
+    def transition(self, c, rows):
+        """In continuous time, given the outcomes before c."""
+        follows = self.data.kind[rows] == SCORED
+        gap, moments = np.where(follows, self.read(self.structure.gap, rows), np.inf), []
+        for k, equation in enumerate(self.structure.equations[: c + 1]):
+            below, above = (np.log(2) / np.exp(self.value[equation.log_half_lives[x]][rows]) for x in (0, -1))
+            rate, start = np.sqrt(below * above), self.deviation[rows - 1, k] * follows
+            diffusion = np.exp(2 * self.value[equation.log_sd][rows]) * rate
+            moments.append([*bent_transition(start, gap, below, above, diffusion), rate])
+        mean, sd, rate = np.transpose(moments, (1, 2, 0))
+        lower, both = self.couplings(rows)[:, : c + 1], rate[:, :, None] + rate[:, None]
+        shared = lower @ lower.mT * -np.expm1(-both * gap[:, None, None]) / both
+        scale = sd / np.sqrt(np.einsum("ikk->ik", shared))
+        covariance = shared * scale[:, :, None] * scale[:, None]
+        slopes = np.linalg.solve(covariance[:, :c, :c], covariance[:, :c, c:])[..., 0]
+        explained = (slopes * covariance[:, :c, c]).sum(axis=1)
+        shift = (slopes * (self.deviation[rows, :c] - mean[:, :c])).sum(axis=1)
+        return mean[:, c] + shift, np.sqrt(sd[:, c] ** 2 - explained)
+
+    def predict(self, c, rows):
+        if self.structure.gap:
+            return self.transition(c, rows)
+        equation = self.structure.equations[c]
         value = {name: x[rows] for name, x in self.value.items()}
         mean = sum(value[term.parameter] * self.term(term, rows) for term in equation.terms)
         base = np.exp(value[equation.log_sd])
@@ -88,17 +134,24 @@ class Series:
         self.deviation = scores - self.level
         for rows in self.steps:
             self.remember(rows, "external")
-            for c, equation in enumerate(self.structure.equations):
-                mean[rows, c], sd[rows, c] = self.predict(equation, rows)
-            if innovations is not None:
-                rows_drawn = rows[self.data.kind[rows] != GIVEN]
-                self.deviation[rows_drawn] = (mean + sd * innovations)[rows_drawn]
+            for c in range(scores.shape[1]):
+                mean[rows, c], sd[rows, c] = self.predict(c, rows)
+                if innovations is not None:
+                    drawn = rows[self.data.kind[rows] != GIVEN], c
+                    self.deviation[drawn] = mean[drawn] + sd[drawn] * innovations[drawn]
             self.remember(rows, "outcome")
         return self.level + self.deviation, self.level + mean, sd
 
+    def couplings(self, rows):
+        lower = np.tile(np.eye(len(self.structure.equations)), (len(rows), 1, 1))
+        for c, equation in enumerate(self.structure.equations):
+            for k, name in enumerate(equation.couplings):
+                lower[:, c, k] = self.value[name][rows]
+        return lower / np.linalg.norm(lower, axis=2, keepdims=True)
+
     def correlation_factor(self):
-        equations = self.structure.equations
-        lower = np.eye(len(equations))
-        for c, equation in enumerate(equations):
-            lower[c, : len(equation.couplings)] = [self.value[name][0] for name in equation.couplings]
-        return lower / np.linalg.norm(lower, axis=1, keepdims=True)
+        return np.eye(len(self.structure.equations)) if self.structure.gap else self.couplings([0])[0]
+
+    def error_sd(self):
+        logs = [self.value[x.log_sd] + self.value[x.log_error_ratio] for x in self.structure.equations]
+        return np.exp(np.column_stack(logs))

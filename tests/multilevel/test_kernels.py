@@ -15,7 +15,7 @@ import affectdyn as ad
 from affectdyn.engines import jit
 from affectdyn.engines.multilevel.chains import Chains
 from affectdyn.engines.multilevel.diagnostics import ess_and_rhat
-from affectdyn.engines.multilevel.kernels import state
+from affectdyn.engines.multilevel.kernels import gaussian, state
 from affectdyn.engines.multilevel.kernels.bundle import Bundle, Lanes2, Words1
 from affectdyn.engines.multilevel.kernels.functions import exp, sine
 from affectdyn.engines.multilevel.kernels.lanes import LANES
@@ -62,6 +62,28 @@ def test_elementary_functions_are_accurate():
         table.values.swapaxes(0, 1), x.swapaxes(0, 1), (np.exp, np.log, np.sin), strict=True
     ):
         np.testing.assert_allclose(found, function(given_), rtol=1e-12, atol=1e-300)
+
+
+@njit
+def apply_gaussian(table):
+    for row in range(len(table.values)):
+        x = table.values[row]
+        lower, upper = x[0], x[1]
+        x[0], x[1] = gaussian.mean_and_variance(lower, upper)
+        x[2], x[3] = gaussian.log_mass_and_quantile(lower, upper, x[2])
+
+
+def test_truncated_normals_are_scipys():
+    rng = np.random.default_rng(0)
+    lower = rng.normal(0, 6, (200, LANES))
+    upper, u = lower + rng.uniform(0.05, 3, lower.shape), rng.uniform(0.01, 0.99, lower.shape)
+    lower[:50], upper[25:75] = -np.inf, np.inf
+    table, law = columns(np.stack([lower, upper, u, u], axis=1)), stats.truncnorm(lower, upper)
+    apply_gaussian(table)
+    mean, variance, log_mass, quantile = table.values.swapaxes(0, 1)
+    np.testing.assert_allclose([mean, variance], law.stats(), atol=1e-5)
+    np.testing.assert_allclose(log_mass, stats.norm.logpdf(mean) - law.logpdf(mean), atol=1e-7)
+    np.testing.assert_allclose(quantile, law.ppf(u), atol=5e-4)
 
 
 def test_log_of_an_impossible_number_is_nan_which_rejects_a_move():
@@ -116,6 +138,17 @@ def log_likelihoods(problem, point):
     lower = series.correlation_factor()
     white = np.linalg.solve(lower, ((point.scores - mean) / sd).T).T
     rows = -(white**2 / 2 + np.log(sd)).sum(axis=1) - np.log(np.diag(lower)).sum()
+    if problem.structure.noisy:
+        low, high = ((bound - point.scores) / series.error_sd() for bound in problem.data.bounds)
+        with np.errstate(divide="ignore"):
+            mass = np.log(
+                np.where(
+                    low > 0,
+                    stats.norm.sf(low) - stats.norm.sf(high),
+                    np.diff(stats.norm.cdf([low, high]), axis=0)[0],
+                )
+            )
+        rows += np.where(low == high, -(low**2) / 2 - np.log(series.error_sd()), mass).sum(axis=1)
     return problem.data.person_sums(rows * (problem.data.kind != GIVEN))
 
 
@@ -180,6 +213,8 @@ EQUAL = {"tau": 0.2, "mu": 0.2, "log_sigma": -0.3} | dict.fromkeys(["phi", "phi1
             ad.MultilevelTAR("y"),
             SIMPLE | {"log_gap_below": -40, "phi3": 0.6},
         ),
+        (ad.MultilevelSTAR("y"), ad.MultilevelTAR("y"), SIMPLE | {"log_steepness": 30}),
+        (ad.MultilevelSTAR("y"), ad.MultilevelAR("y"), EQUAL),
         (ad.MultilevelTAR("y"), ad.MultilevelAR("y"), EQUAL),
         (ad.MultilevelTAR("y", regimes=3), ad.MultilevelAR("y"), EQUAL),
         (ad.MultilevelTAR("y", threshold_variable="demand", hysteresis=True), ad.MultilevelAR("y"), EQUAL),
@@ -192,3 +227,14 @@ def test_likelihoods_agree_in_the_limits(general, special, values):
     )
     changed = values | {"phi1": -0.2}
     assert not np.allclose(innovations(general, study, changed), innovations(special, study, values))
+
+
+@pytest.mark.parametrize("continuous", [ad.MultilevelOU("y"), ad.MultilevelThresholdOU("y")])
+def test_continuous_time_at_equal_intervals_is_the_ar(continuous):
+    phi, log_half_life = 0.4, np.log(np.log(0.5) / np.log(0.4))
+    widening = -np.log(1 - phi**2) / 2  # from the innovations' SD to the stationary one
+    values = EQUAL | {f"log_half_life{r}": log_half_life for r in ("", 1, 2)} | {"log_sigma": widening - 0.3}
+    discrete = innovations(
+        ad.MultilevelAR("y"), calibration.template(), EQUAL | {"start_log_ratio": widening}
+    )
+    np.testing.assert_allclose(innovations(continuous, calibration.template(), values), discrete, atol=1e-9)

@@ -136,7 +136,7 @@ def test_the_table_reads_back_as_the_same_study(beeps, nights, compliance, perso
     ("change", "message"),
     [
         ({"delta": 0.1}, "follows from the others, which make it 0.3"),
-        ({"sd(sigma)": 0.1}, "cannot be stated"),
+        ({"sd(sigma)": 0.1}, r"no parameter 'sd\(sigma\)'"),
         ({"phi3": 0.1}, "no parameter 'phi3'"),
         ({"phi2": 3}, "explode"),
         ({"tau": np.nan}, "finite number"),

@@ -7,6 +7,7 @@ from cyclopts import App
 from affectdyn import __version__
 from affectdyn.cli import discounting, planning, series
 from affectdyn.cli.audit import audit
+from affectdyn.cli.compare import compare
 from affectdyn.cli.explore import explore
 from affectdyn.cli.fit import demo, fit
 
@@ -15,6 +16,7 @@ COMMANDS: tuple[Any, ...] = (
     demo,
     audit,
     fit,
+    compare,
     explore,
     *series.COMMANDS,
     *discounting.COMMANDS,

@@ -24,9 +24,10 @@ class AnyModel(Specification):
     Parameters
     ----------
     model
-        For a whole sample: multilevel-tar (the default), multilevel-ar or multilevel-discounting. For each
-        person or dyad apart: ar, tar, hysteretic-tar, star, tarma, change-point, markov-switching-ar,
-        vector-tar, tarsc, discounting, var or varmax.
+        For a whole sample: multilevel-tar (the default), multilevel-ar, multilevel-star, multilevel-ou,
+        multilevel-threshold-ou or multilevel-discounting. For each person or dyad apart: ar, tar,
+        hysteretic-tar, star, tarma, change-point, markov-switching-ar, vector-tar, tarsc, discounting, var
+        or varmax.
     """
 
     model: str = "multilevel-tar"
@@ -90,7 +91,7 @@ def fit(
     checks
         Add posterior predictive checks (multilevel models).
     sensitivity
-        Add delta under other score treatments, priors, night rules and trends (multilevel-tar).
+        Add delta under other score treatments, priors, night rules and trends (multilevel, with regimes).
     """
     name = specification.model
     model = build_model(given(specification, multilevel, series, inputs))

@@ -20,6 +20,8 @@ class MultilevelOptions:
     ----------
     predictors
         Person-level columns, such as a trait or a group.
+    person_outcomes
+        Person-level scores, such as later depression, to regress on the random effects.
     preset
         classic is the model of de Haan-Rietdijk et al. (2016).
     priors
@@ -46,9 +48,16 @@ class MultilevelOptions:
         Switch up at an upper threshold, and back below a lower one.
     correlated
         Whether several outcomes' innovations correlate. By default they do, except under the classic preset.
+    measurement_error
+        Take each score as the feeling plus noise that does not carry over.
+    interval
+        In continuous time, report the inertia over this long: hours for timestamps, days for dates.
+    overnight
+        In continuous time, whether the process runs on through the night. By default it does.
     """
 
     predictors: Annotated[Names, Parameter(name="--predictor")] = None
+    person_outcomes: Annotated[Names, Parameter(name="--person-outcome")] = None
     preset: Literal["default", "classic"] | None = None
     priors: Annotated[tuple[str, ...] | None, Parameter(name="--prior")] = None
     prior_scale: float | None = None
@@ -62,6 +71,9 @@ class MultilevelOptions:
     intercepts: bool | None = None
     hysteresis: bool | None = None
     correlated: Annotated[bool | None, Parameter(negative="--independent")] = None
+    measurement_error: bool | None = None
+    interval: float | None = None
+    overnight: Annotated[bool | None, Parameter(negative="--no-overnight")] = None
 
 
 @Parameter(name="*", group="Sampling", negative=(), show_default=False)

@@ -14,6 +14,9 @@ MODEL_TITLES = {
     "The whole sample": {
         "multilevel-tar": "Multilevel TAR: inertia by state",
         "multilevel-ar": "Multilevel AR: inertia",
+        "multilevel-star": "Multilevel STAR: a gradual switch",
+        "multilevel-ou": "Multilevel OU: half-life in real time",
+        "multilevel-threshold-ou": "Multilevel threshold OU: half-life by state",
         "multilevel-discounting": "Multilevel discounting: fading events",
     },
     "Each person or dyad apart": {

@@ -79,7 +79,9 @@ class Analysis:
 
     def settled(self, example: Study) -> tuple["Analysis", tuple[str, ...]]:
         """The analysis with its defaults filled in, and the parameters that are zero under its null."""
-        if missing := set(self.model.outcomes) - set(example.columns):
+        if missing := {*self.model.outcomes, *getattr(self.model, "person_outcomes", ())} - {
+            *example.columns
+        }:
             raise ModelError(f"The analysis reads {quoted(min(missing))}, which the population lacks.")
         model, of, has_regimes = self.model, self.of, regimes_of(self.model) > 1
         if not is_multilevel(model):

@@ -125,7 +125,8 @@ class Design:
         traits: dict[str, Variable] = {x: Continuous() for m in models for x in getattr(m, "predictors", ())}
         covariates: dict[str, Variable] = {x: Continuous() for m in models for x in covariates_of(m)}
         traits, covariates = traits | dict(self.traits), covariates | dict(self.covariates)
-        names = [*PLACING_COLUMNS, *{y for model in models for y in model.outcomes}, *traits, *covariates]
+        made = {y for model in models for y in (*model.outcomes, *getattr(model, "person_outcomes", ()))}
+        names = [*PLACING_COLUMNS, *made, *traits, *covariates]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ModelError(f"A simulated study cannot have two columns {quoted(twice[0])}; rename one.")
         return replace(self, traits=traits, covariates=covariates)

@@ -6,6 +6,7 @@ from affectdyn.analysis.series.simulation import given_columns
 from affectdyn.errors import ModelError
 from affectdyn.models.linear.base import LinearModel
 from affectdyn.models.multilevel.base import MultilevelModel
+from affectdyn.models.multilevel.continuous import MultilevelOU
 from affectdyn.models.multilevel.discounting import MultilevelDiscounting
 from affectdyn.models.series.base import SeriesModel
 
@@ -19,6 +20,10 @@ def check_model(model: object) -> None:
 
 def is_multilevel(model: Any) -> bool:
     return isinstance(model, MultilevelModel)
+
+
+def is_continuous(model: Any) -> bool:
+    return isinstance(model, MultilevelOU)
 
 
 def regimes_of(model: Any) -> int:

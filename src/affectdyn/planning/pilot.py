@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from affectdyn.analysis.multilevel import person_outcomes
 from affectdyn.data.study import Study
 from affectdyn.errors import ModelError
 from affectdyn.models.scale import Scale
 from affectdyn.planning.design import Design
-from affectdyn.planning.families import covariates_of, is_multilevel
+from affectdyn.planning.families import covariates_of, is_continuous, is_multilevel
 from affectdyn.planning.population import Population
 from affectdyn.planning.variables import Variable, variable_like
 
@@ -25,6 +26,8 @@ def _check_fit(fit: Any) -> None:
 
 def population_of(fit: Any) -> Population:
     _check_fit(fit)
+    if is_continuous(fit.model):
+        return _in_prompts(fit)
     if is_multilevel(fit.model):
         return Population(fit.model, _free_parameters(fit), design_of(fit))
     model = fit.model
@@ -35,6 +38,18 @@ def population_of(fit: Any) -> Population:
     return Population(model, fit.parameters, design_of(fit))
 
 
+def _in_prompts(fit: Any) -> Population:
+    """A planned study has evenly spaced prompts, which are its unit of time."""
+    data, parameters = fit.data, _free_parameters(fit)
+    steps = np.diff(data.slots, prepend=-1)
+    prompt = np.nanmedian(data.externals.gap.values[data.slots] / steps) * data.externals.gap.unit
+    for equation in fit.structure.equations:
+        for name in equation.log_half_lives:
+            parameters[name] -= np.log(prompt)
+    model = replace(fit.model, interval=fit.model.interval and fit.model.interval / prompt)
+    return Population(model, parameters, design_of(fit))
+
+
 def _free_parameters(fit: Any) -> dict[str, float]:
     """Posterior means, without what follows from them, so that any one can be changed."""
     estimates, structure = fit.tidy()["estimate"], fit.structure
@@ -42,6 +57,7 @@ def _free_parameters(fit: Any) -> dict[str, float]:
     names = [*effects, *(each.name for each in structure.having("common"))]
     names += [f"{name}~{trait}" for name in effects for trait in fit.data.traits.names]
     names += [f"sd({name})" for name in effects] + [f"cor({a},{b})" for a, b in permutations(effects, 2)]
+    names += [x for x, free in person_outcomes.parameters(fit.model, structure, fit.data).items() if free]
     free = {name: estimates[name] for name in names if name in estimates}
     for equation in structure.equations:
         if (sigma := f"{equation.prefix}sigma") in structure.derived:

@@ -36,7 +36,9 @@ def draw_study(
     given = {name: each.for_occasions((drawn, len(seen)), rng) for name, each in design.covariates.items()}
     given |= {name: given[name] * seen for name in inputs}
     if is_multilevel(model):
-        feelings = _multilevel(population, _unbroken(design.grid(drawn, occasions), seen), given, traits, rng)
+        whole = _multilevel(population, _unbroken(design.grid(drawn, occasions), seen), given, traits, rng)
+        feelings = {name: whole.scores(name).reshape(drawn, -1) for name in model.outcomes}
+        traits |= {name: whole.trait(name).to_numpy() for name in model.person_outcomes}
     else:
         feelings = _one_by_one(population, (drawn, len(seen)), given, rng)
 
@@ -95,11 +97,10 @@ def _multilevel(
     given: dict[str, Floats],
     traits: dict[str, Any],
     rng: np.random.Generator,
-) -> dict[str, Floats]:
+) -> Study:
     model, shape = population.model, (len(grid.ids), grid.offsets[1])
     blank = Study.from_arrays({name: np.zeros(shape) for name in model.outcomes} | given, traits=traits)
-    study = model.simulate(population.parameters, replace(blank, grid=grid), int(rng.integers(SEEDS)))
-    return {name: study.scores(name).reshape(shape) for name in model.outcomes}
+    return model.simulate(population.parameters, replace(blank, grid=grid), int(rng.integers(SEEDS)))
 
 
 def _one_by_one(

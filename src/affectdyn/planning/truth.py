@@ -8,19 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from affectdyn.analysis.multilevel import person_outcomes
 from affectdyn.analysis.multilevel.simulation import correlations, restate, stand_in
 from affectdyn.data.study import Study
 from affectdyn.errors import ModelError
 from affectdyn.models.multilevel.structure import Structure
 from affectdyn.planning.design import Design
-from affectdyn.planning.families import is_multilevel, regimes_of
+from affectdyn.planning.families import is_continuous, is_multilevel, regimes_of
 from affectdyn.planning.population import Population
 from affectdyn.planning.simulation import draw_study
 from affectdyn.text import quoted
 
 Sums = dict[str, dict[str, float]]
 LONG_SERIES = 50_000
-_NUMBERED = re.compile(r"\b(phi|beta|intercept|sigma)\d+")
+_NUMBERED = re.compile(r"\b(phi|beta|intercept|sigma|half_life|log_half_life)\d+")
 _DIFFERENCE = re.compile(r"([^(~]*\.)?((beta_)?delta|log_ratio\d|intercept\d)")
 
 
@@ -47,12 +48,15 @@ class Truth:
             sums |= {"delta": {"phi1": -1.0, "phi2": 1.0}} if {"phi1", "phi2"} <= sums.keys() else {}
             return cls(population, _summed(sums, population.parameters), sums)
         _, data, structure = stand_in(population.model, example, np.random.default_rng(0))
-        sums = _sums(structure, data.traits.names)
+        regressions = person_outcomes.parameters(population.model, structure, data)
+        sums = _sums(structure, data.traits.names) | {x: {x: 1.0} for x, free in regressions.items() if free}
         values = _implied(structure, sums, population.parameters)
         _check_agreement(population.parameters, values)
         # After a burn-in, the parameters of a run's first score say nothing about the first prompt.
-        start = [name for equation in structure.equations for name in equation.start or ()]
-        return cls(population, {x: value for x, value in values.items() if x not in start}, sums)
+        unknown = [name for equation in structure.equations for name in equation.start or ()]
+        if is_continuous(population.model) and population.model.interval is None:
+            unknown += [x for x in values if structure.plain(x).startswith("phi")]  # each fit has its own
+        return cls(population, {x: value for x, value in values.items() if x not in unknown}, sums)
 
     def value(self, name: str, model: Any) -> float | None:
         """The true value of a parameter of `model`, or None where the population has none."""
@@ -64,8 +68,10 @@ class Truth:
             if name == "delta" or (is_multilevel(model) and _DIFFERENCE.match(name)):
                 return 0.0
             name = _NUMBERED.sub(r"\1", name)
-            if is_multilevel(model) and not model.free_thresholds:
+            if is_multilevel(model) and not getattr(model, "free_thresholds", False):
                 name = re.sub(r"\btau\b", "mu", name)
+        if is_continuous(own) != is_continuous(model):  # the same names then mean other things
+            return None
         effect, _, trait = name.partition("~")
         return self.values.get(name, 0.0 if trait and effect in self.values else None)
 

@@ -2,8 +2,11 @@
 
 import re
 
+from affectdyn.models.multilevel.continuous import MultilevelOU, MultilevelThresholdOU
 from affectdyn.models.multilevel.model import MultilevelTAR
+from affectdyn.results.base import number
 from affectdyn.results.multilevel.fit import MultilevelFit
+from affectdyn.results.multilevel.verdict import STATE_DEPENDENT, Verdict
 from affectdyn.text import counted, quoted
 
 _MEANINGS = {
@@ -30,6 +33,17 @@ _MEANINGS = {
     r"half_life(\(.*\))?": "in trials",
     r"df": "degrees of freedom of the tails",
     r"innovation_cor.*": "same-occasion correlation",
+    r"error_sd": "SD of the measurement error",
+    r"steepness": "of the switch, per unit",
+}
+_IN_CONTINUOUS_TIME = {
+    r"phi": "inertia over {interval}",
+    r"phi(\d)": r"inertia over {interval} in regime \1",
+    r"delta": "log(half_life2 / half_life1)",
+    r"half_life": "in {unit}",
+    r"half_life(\d)": r"in {unit}, in regime \1",
+    r"sigma": "SD around the equilibrium",
+    r"beta\(.*\)": "shift of the equilibrium per unit",
 }
 
 
@@ -43,15 +57,37 @@ def meaning(fit: MultilevelFit, name: str) -> str:
         )
     if plain == "trend":
         return f"drift of the equilibrium per {fit.study.elapsed_unit.removesuffix('s')}"
-    matches = (
-        found.expand(words) for pattern, words in _MEANINGS.items() if (found := re.fullmatch(pattern, plain))
-    )
+    meanings = dict(_MEANINGS)
+    if isinstance(fit.model, MultilevelOU) and (gap := fit.data.externals.gap):
+        time = fit.model.interval or gap.unit
+        interval = f"{time:g} {gap.name.removesuffix('s' * (time == 1))}"
+        meanings |= {
+            x: words.format(interval=interval, unit=gap.name) for x, words in _IN_CONTINUOUS_TIME.items()
+        }
+    for z in map(re.escape, fit.model.person_outcomes):
+        meanings |= {rf"{z}~.*": "slope, others held equal", rf"sd\({z}\)": "residual SD"}
+        meanings[rf"r2\({z}\)"] = "share that the effects explain"
+    matches = (found.expand(words) for x, words in meanings.items() if (found := re.fullmatch(x, plain)))
     return next(matches, "")
+
+
+def carry_over(fit: MultilevelFit, verdict: Verdict) -> list[str]:
+    """What a finding about delta says, if this is one."""
+    if verdict.verdict != STATE_DEPENDENT or fit.structure.plain(verdict.parameter) != "delta":
+        return []
+    gap, prefix = fit.data.externals.gap, verdict.parameter.removesuffix("delta")
+    name, what, unit = ("half_life", "the half-life", f" {gap.name}") if gap else ("phi", "inertia", "")
+    low, high = (number(fit.posterior[f"{prefix}{name}{r}"].mean()) for r in (1, 2))
+    more, less = (high, low) if verdict.estimate > 0 else (low, high)
+    when = regime_names(fit)[verdict.estimate > 0]
+    return [f"Feelings carry over more {when}: {what} is {more}{unit} then, and {less} otherwise."]
 
 
 def regime_names(fit: MultilevelFit) -> list[str]:
     """Phrases that complete "feelings carry over more ..."."""
     model, switch, external = fit.model, fit.structure.equations[0].switch, fit.data.externals.switch
+    if isinstance(model, MultilevelThresholdOU):
+        return [f"while the feeling is {side} the person's equilibrium" for side in ("below", "above")]
     if not isinstance(model, MultilevelTAR) or switch is None:
         return []
     what = quoted(external.name) if external else "the score"
@@ -64,7 +100,8 @@ def regime_names(fit: MultilevelFit) -> list[str]:
         return [f"{when} last below the lower threshold", f"{when} last at or above the upper one"]
     if model.regimes == 2:
         cut = "the threshold" if model.free_thresholds else "the person's equilibrium"
-        return [f"{when} below {cut}", f"{when} at or above {cut}"]
+        below, above = ("well below", "well above") if switch.log_steepness else ("below", "at or above")
+        return [f"{when} {below} {cut}", f"{when} {above} {cut}"]
     between = [f"{when} between thresholds {r} and {r + 1}" for r in range(1, model.regimes - 1)]
     return [f"{when} below threshold 1", *between, f"{when} at or above threshold {model.regimes - 1}"]
 

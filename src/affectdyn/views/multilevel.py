@@ -11,15 +11,18 @@ from affectdyn.models.catalog import model_name
 from affectdyn.models.multilevel.observations import usable_pairs
 from affectdyn.results.base import WIDTH, jsonable, number, paragraphs, table_text
 from affectdyn.results.multilevel.fit import MultilevelFit
-from affectdyn.results.multilevel.labels import CORRELATIONS, MEANS, OTHERS, SECTIONS
-from affectdyn.results.multilevel.verdict import STATE_DEPENDENT, UNDETERMINED, Verdict
+from affectdyn.results.multilevel.labels import CORRELATIONS, MEANS, OTHERS, OUTCOMES, SECTIONS
+from affectdyn.results.multilevel.verdict import UNDETERMINED, Verdict
 from affectdyn.text import counted, listed, quoted, visible
-from affectdyn.views.glossary import meaning, question, regime_names
+from affectdyn.views.glossary import carry_over, meaning, question, regime_names
 
 MOST_CORRELATIONS = 10
 _FAMILIES = {
     "multilevel-tar": "threshold autoregressive (TAR)",
     "multilevel-ar": "autoregressive (AR)",
+    "multilevel-star": "smooth transition autoregressive (STAR)",
+    "multilevel-ou": "Ornstein-Uhlenbeck (OU)",
+    "multilevel-threshold-ou": "threshold Ornstein-Uhlenbeck (OU)",
     "multilevel-discounting": "discounting",
 }
 _REMEDIES = {
@@ -81,7 +84,7 @@ def _wrapped(text: str, indent: str = "") -> str:
 def _heading(fit: MultilevelFit) -> str:
     model, externals = fit.model, fit.data.externals
     family = _FAMILIES[model_name(model)]
-    preset = ", classic preset" if model.classic else ""
+    preset = ", classic preset" * model.classic + ", with measurement error" * fit.structure.noisy
     units = ("persons", "dyads or persons")[len(model.outcomes) == 2]
     lines = [f"Multilevel {family} model{preset}: {len(fit.study.ids):,} {units}"]
     for c, name in enumerate(model.outcomes):
@@ -115,12 +118,7 @@ def _answer(fit: MultilevelFit, name: str, verdict: Verdict) -> str:
         if verdict.verdict != UNDETERMINED
         else "Verdict: undetermined."
     ]
-    plain = fit.structure.plain(verdict.parameter)
-    if verdict.verdict == STATE_DEPENDENT and plain == "delta":
-        prefix, names = verdict.parameter.removesuffix(plain), regime_names(fit)
-        low, high = (number(fit.posterior[f"{prefix}phi{r}"].mean()) for r in (1, 2))
-        inertias = f"inertia is {low} in regime 1 and {high} in regime 2"
-        lines.append(f"Feelings carry over more {names[verdict.estimate > 0]}: {inertias}.")
+    lines += carry_over(fit, verdict)
     return "\n".join(
         [_wrapped(question(fit, name)), *(_wrapped(line, "  ") for line in [*lines, *verdict.reasons])]
     )
@@ -135,7 +133,7 @@ def _tables(fit: MultilevelFit) -> list[str]:
         if title == CORRELATIONS and len(rows) > MOST_CORRELATIONS:
             rows = rows[[_same_effect(fit, name) for name in rows.index]]
             title += " (between members; tidy() or --json has all)" if len(rows) else ""
-        if title == MEANS:
+        if title in (MEANS, OUTCOMES):
             rows = rows.assign(meaning=[meaning(fit, name) for name in rows.index])
         if len(rows) and title != OTHERS:
             blocks.append(f"{title}\n{table_text(rows)}")

@@ -5,12 +5,14 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from affectdyn.analysis.display.summaries import band
 from affectdyn.analysis.display.tracks import UNKNOWN, Line, Track
 from affectdyn.analysis.multilevel.regimes import mean_theta
 from affectdyn.arrays import Floats, Ints
 from affectdyn.engines.multilevel.replay import Replay
+from affectdyn.models.multilevel import derived
 from affectdyn.models.multilevel.runs import SCORED
 from affectdyn.models.multilevel.structure import ONES, Cut, Series
 from affectdyn.results.multilevel.fit import MultilevelFit
@@ -106,7 +108,7 @@ class Tracks:
         """The equilibrium on each slot, which trends and cycles move."""
         per_slot, data = self.fit.study.grid.per_slot, self.fit.data
         level = per_slot(self._in_units(self.equation.level))
-        for name, series in zip(self.equation.drift, data.externals.drift, strict=True):
+        for name, series in zip(self.equation.drift, data.externals.all, strict=False):
             level = level + self._unit * per_slot(self._values[name]) * series.values
         return level
 
@@ -136,6 +138,21 @@ def fading(fit: MultilevelFit, size: str | None, decay: str, horizon: int) -> pd
     return _curve(lags, start * fit.posterior[decay].reshape(-1, 1) ** lags)
 
 
+def relaxation(fit: MultilevelFit, c: int, horizon: int) -> list[pd.DataFrame]:
+    """In continuous time, each regime's inertia over up to `horizon` typical intervals."""
+    gap = fit.data.externals.gap
+    times = np.linspace(0, horizon * gap.unit if gap else 0, 100)
+    logs = {x: fit.posterior[x].reshape(-1, 1) for x in fit.structure.equations[c].log_half_lives}
+    return [_curve(times, derived.inertia(name, times, logs)) for name in logs]
+
+
+def transition(fit: MultilevelFit, c: int) -> pd.DataFrame:
+    """The weight of regime 2 in a smooth transition, by the distance from the threshold."""
+    steepness = fit.posterior[f"{fit.structure.equations[c].prefix}steepness"].reshape(-1, 1)
+    x = np.linspace(-6, 6, 101) / np.median(steepness)
+    return _curve(x, expit(steepness * x))
+
+
 def discount_curves(fit: MultilevelFit, c: int, horizon: int) -> dict[str, pd.DataFrame]:
     """By input, the effect of one unit as the trials pass."""
     structure, curves = fit.structure, {}
@@ -152,12 +169,14 @@ def discount_curves(fit: MultilevelFit, c: int, horizon: int) -> dict[str, pd.Da
 def trait_values(fit: MultilevelFit, trait: str) -> Floats:
     traits = fit.data.traits
     p = traits.names.index(trait)
-    return traits.matrix[:, p + 1] * traits.unit[p] + traits.mean[p]
+    return np.where(
+        traits.missing[:, p + 1], np.nan, traits.matrix[:, p + 1] * traits.unit[p] + traits.mean[p]
+    )
 
 
 def trait_line(fit: MultilevelFit, parameter: str, trait: str) -> pd.DataFrame:
     """The population regression over the trait's range, with other traits at their means."""
     values = trait_values(fit, trait)
-    x = np.linspace(values.min(), values.max(), 30)
+    x = np.linspace(np.nanmin(values), np.nanmax(values), 30)
     mean, slope = (fit.posterior[name].reshape(-1, 1) for name in (parameter, f"{parameter}~{trait}"))
-    return _curve(x, mean + slope * (x - values.mean()))
+    return _curve(x, mean + slope * (x - np.nanmean(values)))

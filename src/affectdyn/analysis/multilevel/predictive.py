@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from affectdyn.analysis.multilevel.regimes import recorded_scale
-from affectdyn.analysis.multilevel.simulation import as_study, draw_innovations, record
+from affectdyn.analysis.multilevel.simulation import as_study, draw_scores
 from affectdyn.arrays import Floats
 from affectdyn.data.study import Study
 from affectdyn.engines.multilevel.replay import Replay
@@ -22,8 +22,7 @@ def replications(fit: MultilevelFit, rng: np.random.Generator) -> Iterator[Float
     replay = Replay(fit.model, fit.structure, fit.data)
     while True:
         theta = fit.theta(*rng.integers(fit.posterior.person_values.shape[:2]))
-        innovations = draw_innovations(fit.structure, theta, len(fit.data.kind), rng)
-        yield record(fit.data, replay.scores(theta, innovations))
+        yield draw_scores(replay, theta, rng)
 
 
 def replicate_study(fit: MultilevelFit, seed: int | None) -> Study:

@@ -9,6 +9,7 @@ from affectdyn.analysis.multilevel.regimes import recorded_scale
 from affectdyn.data.study import Study
 from affectdyn.errors import AffectdynError, ModelError
 from affectdyn.models.multilevel.base import MultilevelModel
+from affectdyn.models.multilevel.continuous import MultilevelOU
 from affectdyn.results.multilevel.fit import MultilevelFit
 
 _COLUMNS = ["choice", "setting", "parameter", "estimate", "lower", "upper", "p_value", "verdict", "converged"]
@@ -38,9 +39,12 @@ def _alternatives(fit: MultilevelFit) -> Iterator[tuple[str, str, dict[str, obje
             {"preset": "classic", "scores": "auto", "prior_scale": 1.0, "priors": {}},
             None,
         )
-    for rule in ("break", "bridge", "gap") if fit.study.nights else ():
-        if rule != fit.study.nights:
-            yield "nights", rule, {}, rule
+    if isinstance(model, MultilevelOU) and fit.study.nights and fit.study.hours is not None:
+        yield "nights", "break" if model.overnight else "overnight", {"overnight": not model.overnight}, None
+    else:
+        for rule in ("break", "bridge", "gap") if fit.study.nights else ():
+            if rule != fit.study.nights:
+                yield "nights", rule, {}, rule
     yield "trend", "none" if model.trend else "linear", {"trend": not model.trend}, None
 
 
@@ -54,7 +58,7 @@ def _variant(fit: MultilevelFit, changes: dict, nights: str | None) -> tuple[Mul
 
 def sensitivity(fit: MultilevelFit, progress: bool) -> pd.DataFrame:
     if fit.model.n_regimes == 1:
-        raise ModelError("The sensitivity table is about delta, which only MultilevelTAR has.")
+        raise ModelError("The sensitivity table is about delta, which only a model with regimes has.")
 
     def row(choice: str, setting: str, each: MultilevelFit) -> list[object]:
         verdict = each.state_dependence()

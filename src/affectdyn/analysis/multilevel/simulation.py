@@ -1,11 +1,13 @@
 """Studies simulated from a multilevel model."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, permutations
 
 import numpy as np
 
+from affectdyn.analysis.multilevel import person_outcomes
 from affectdyn.arrays import Floats
 from affectdyn.data.study import Study
 from affectdyn.engines.multilevel.replay import Replay
@@ -21,23 +23,30 @@ MOST_OCCASIONS = 20_000_000
 MOST_REDRAWS = 200
 
 
-def draw_innovations(structure: Structure, theta: Floats, rows: int, rng: np.random.Generator) -> Floats:
+def draw_scores(replay: Replay, theta: Floats, rng: np.random.Generator) -> Floats:
+    """New scores as they would be recorded, with the gaps of the replayed data."""
+    structure, data = replay.problem.structure, replay.problem.data
+    latent = replay.scores(theta, _draw_innovations(structure, theta, len(data.kind), rng))
+    if structure.noisy:
+        eq = replay.problem.equations
+        error_sd = np.exp(theta[:, eq.log_sd] + theta[:, eq.log_error_ratio])
+        latent += error_sd[data.person] * rng.standard_normal(latent.shape)
+    scores = latent * data.unit + data.origin
+    recorded = np.column_stack([scale.observe(x) for scale, x in zip(data.scales, scores.T, strict=True)])
+    return np.where(np.isnan(data.scores), np.nan, recorded)
+
+
+def _draw_innovations(structure: Structure, theta: Floats, rows: int, rng: np.random.Generator) -> Floats:
     value = dict(zip((each.name for each in structure.ordered), theta[0], strict=False))
     factor = np.eye(len(structure.equations))
-    for c, equation in enumerate(structure.equations):
+    # In continuous time each outcome's transition is already given the earlier ones.
+    for c, equation in enumerate([] if structure.gap else structure.equations):
         factor[c, : len(equation.couplings)] = [value[name] for name in equation.couplings]
     innovations = rng.standard_normal((rows, len(factor))) @ (factor.T / np.linalg.norm(factor, axis=1))
     if structure.log_df:
         df = structure.derived["df"](value)
         innovations /= np.sqrt(rng.chisquare(df, (rows, 1)) / df)
     return innovations
-
-
-def record(data: Observations, latent: Floats) -> Floats:
-    """Standardised latent scores as they would be recorded, with the gaps of `data`."""
-    scores = latent * data.unit + data.origin
-    recorded = np.column_stack([scale.observe(x) for scale, x in zip(data.scales, scores.T, strict=True)])
-    return np.where(np.isnan(data.scores), np.nan, recorded)
 
 
 def as_study(model: MultilevelModel, data: Observations, scores: Floats) -> Study:
@@ -51,11 +60,14 @@ def simulate_population(
 ) -> Study:
     rng = np.random.default_rng(seed)
     plain, data, structure = stand_in(model, design, rng)
-    theta = _draw_persons(structure, data, dict(parameters), rng)
-    latent = Replay(plain, structure, data).scores(
-        theta, draw_innovations(structure, theta, len(data.kind), rng)
-    )
-    return as_study(model, data, record(data, latent))
+    stated, regressions = dict(parameters), person_outcomes.parameters(model, structure, data)
+    about_outcomes = {name: stated.pop(name) for name in parameters if name in regressions}
+    theta = _draw_persons(structure, data, stated, rng)
+    study = as_study(model, data, draw_scores(Replay(plain, structure, data), theta, rng))
+    for name in model.person_outcomes:
+        values = person_outcomes.draw(name, structure, data, theta, stated | about_outcomes, rng)
+        study = study.with_scores({name: study.grid.per_slot(values)})
+    return study
 
 
 def stand_in(
@@ -64,6 +76,7 @@ def stand_in(
     """The model's equations on a design, before there are any scores."""
     # Stand-in scores give the equations their rows; the default preset, that every row is modelled.
     plain = replace(model, preset="default", priors={}, prior_scale=1.0, scores="exact", scale=None)
+    plain = replace(plain, person_outcomes=())
     data = observe(plain, select(plain, _with_stand_ins(model, design, rng)))
     data = replace(data, scales=(_stated_scale(model),) * len(model.outcomes))
     return plain, data, build_structure(plain, data)
@@ -131,17 +144,23 @@ def correlations(names: Sequence[str], stated: Mapping[str, float]) -> Floats:
 
 
 def restate(structure: Structure, stated: dict[str, float]) -> None:
-    """Accept sigma, gamma, df and a dyad's innovation correlation in place of their technical forms."""
+    """Accept sigma, a half-life and the like in place of their technical forms."""
     for name in structure.derived:
         if name not in stated:
             continue
         equation, value = structure.equations[structure.outcome_of(name)], stated[name]
-        if structure.plain(name) in ("sigma", "sigma1") and value > 0:
+        if name == "df":
+            stated.setdefault("log_df", np.log(value - 2) if value > 2 else np.nan)
+        elif structure.plain(name) == "sigma1" and value > 0:
             stated.setdefault(equation.log_sd, np.log(value))
+        elif (
+            logged := f"{equation.prefix}log_{structure.plain(name)}"
+        ) in structure.parameters and value > 0:
+            stated.setdefault(logged, np.log(value))
+        elif structure.plain(name) == "error_sd" and value > 0 and equation.log_sd in stated:
+            stated.setdefault(str(equation.log_error_ratio), np.log(value) - stated[equation.log_sd])
         elif structure.plain(name).startswith("gamma") and 0 < value < 1:
             stated.setdefault(f"{equation.prefix}logit_{structure.plain(name)}", np.log(value / (1 - value)))
-        elif name == "df" and value > 2:
-            stated.setdefault("log_df", np.log(value - 2))
         elif name.startswith("innovation_cor") and len(structure.equations) == 2 and abs(value) < 1:
             stated.setdefault(structure.equations[1].couplings[0], value / np.sqrt(1 - value**2))
 
@@ -150,7 +169,9 @@ def _check_complete(structure: Structure, stated: Mapping[str, float]) -> None:
     optional = {name for each in structure.equations for name in (*(each.start or ()), *each.couplings)}
     unknowns = [each.name for each in structure.having("nonlinear", "linear", "common")]
     if needed := ", ".join(name for name in unknowns if name not in {*stated, *optional}):
-        plain = needed.replace("log_sigma", "sigma").replace("log_df", "df")
+        plain = re.sub(r"log_(?=sigma|df|half_life|steepness)", "", needed).replace(
+            "log_error_ratio", "error_sd"
+        )
         raise ModelError(f"Simulating needs a value for {plain}.")
     if odd := [name for name, value in stated.items() if not np.isfinite(value)]:
         raise ModelError(f"Parameter {quoted(odd[0])} must be a finite number.")

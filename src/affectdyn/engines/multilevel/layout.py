@@ -51,6 +51,9 @@ class Layout:
     def blocks(self) -> int:
         return -(-len(self.seat) // LANES)
 
+    def persons_in(self, block: int) -> Ints:
+        return np.argsort(self.seat)[block * LANES :][:LANES]
+
     @cached_property
     def first_step(self) -> Ints:
         longest = self.by_block(self.lengths).max(axis=-1).astype(np.int64)
@@ -59,7 +62,8 @@ class Layout:
         return np.concatenate([[0], np.cumsum(steps)])
 
     @cached_property
-    def _places(self) -> tuple[Ints, Ints]:
+    def places(self) -> tuple[Ints, Ints]:
+        """The step and the lane of each of `rows`."""
         person = self.data.person[self.rows]
         position = np.arange(len(person)) - (np.cumsum(self.lengths) - self.lengths)[person]
         block, lane = np.divmod(self.seat[person], LANES)
@@ -79,14 +83,14 @@ class Layout:
 
     def by_step(self, values: Floats | Ints) -> Floats:
         """(row, k) as (step, k, lane)."""
-        step, lane = self._places
+        step, lane = self.places
         placed = np.zeros((self.first_step[-1], values.shape[1], LANES))
         placed[step, :, lane] = values[self.rows]
         return placed
 
     def by_row(self, values: Floats) -> Floats:
         """(step, k, lane) as (row, k), for the rows on the timeline."""
-        step, lane = self._places
+        step, lane = self.places
         return values[step, :, lane]
 
     def timeline(self, lower: Floats, upper: Floats, noisy: bool = False) -> Timeline:

@@ -47,13 +47,15 @@ class Tuner:
         first_special = len(common) - len(tails) + len(self.optional)
         self.tuning = self._allocate(start, len(weighing), first_special)
         self._optional_rates = self.tuning.rate[first_special - len(self.optional) : first_special]
-        self._row_rates = self.tuning.rate[first_special:][: 2 * eq.nonlinear : 2]
-        self._optional_rates[:], self._row_rates[:] = 0, 0
+        self._row_rates = self.tuning.rate[first_special:][
+            : 2 * (eq.effects if problem.structure.noisy else eq.nonlinear) : 2
+        ]
+        self.tuning.rate[first_special - len(self.optional) : first_special + len(rows)] = 0
         if problem.structure.jumps:
             self.tuning.acceptance[len(weighing) : first_special] = ROUGH_ACCEPTANCE
         lower, upper = problem.data.bounds
         censored = np.mean(np.isinf(lower) ^ np.isinf(upper))
-        self._censoring = 1.0 if problem.structure.noisy else min(1, 4 * censored)
+        self._censoring = 1.0 if problem.structure.noisy or problem.structure.gap else min(1, 4 * censored)
         self.tuning.rate[-1] = self._censoring
         self._need = np.zeros((predictors + eq.effects, eq.effects))
 

@@ -32,7 +32,7 @@ def innovation_correlation(earlier: Sequence[str], later: Sequence[str], values:
     return sum(x * y for x, y in zip(first, second, strict=False)) / np.sqrt(squares)
 
 
-def inertia(log_half_life: str, interval: float, values: Values) -> Floats:
+def inertia(log_half_life: str, interval: Floats | float, values: Values) -> Floats:
     return 0.5 ** (interval * np.exp(-values[log_half_life]))
 
 

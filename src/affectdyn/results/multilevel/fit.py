@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from affectdyn.arrays import Floats
+from affectdyn.arrays import Floats, Ints
 from affectdyn.data.study import Study
 from affectdyn.engines.multilevel.diagnostics import ess_and_rhat
 from affectdyn.errors import ModelError
@@ -159,16 +159,19 @@ class MultilevelFit(Viewable):
         values |= {name: draws for name, draws in implied.items() if draws.shape[-1] > 1}
         return {name: values[name] for name in posterior.names if name in values}
 
-    def theta(self, chain: int, person_draw: int) -> Floats:
-        """One draw of all parameters as the sampler holds them: standardised, (person, parameter)."""
-        effects = self.posterior.person_values[chain, person_draw]
-        others = [
-            each.standardised(self.posterior[each.name][chain, person_draw * self.posterior.person_thin])
-            if each.role == "common"
-            else each.start
-            for each in self.structure.having("common", "constant")
-        ]
-        return np.hstack([effects, np.tile(np.array(others), (len(effects), 1))])
+    def theta(
+        self, chain: int | Ints, person_draw: int | Ints, persons: Ints | slice = slice(None)
+    ) -> Floats:
+        """Draws of all parameters as the sampler holds them: standardised, (..., person, parameter)."""
+        posterior, ordered = self.posterior, self.structure.ordered
+        effects = posterior.person_values[:, :, persons][chain, person_draw]
+        theta = np.tile([each.start for each in ordered], (*effects.shape[:-1], 1))
+        theta[..., : effects.shape[-1]] = effects
+        for k, each in enumerate(self.structure.having("common"), start=effects.shape[-1]):
+            theta[..., k] = each.standardised(
+                posterior[each.name][chain, person_draw * posterior.person_thin, None]
+            )
+        return theta
 
     def verdicts(self) -> dict[str, Verdict]:
         """A verdict on each thing that the model lets differ between regimes, and on traits' part in it."""

@@ -13,6 +13,7 @@ from affectdyn.analysis.display import multilevel as shapes
 from affectdyn.analysis.display.summaries import spread_out
 from affectdyn.data.wording import several
 from affectdyn.errors import ModelError
+from affectdyn.models.multilevel.model import MultilevelSTAR
 from affectdyn.models.series.settings import check_whole
 from affectdyn.results.multilevel.fit import MultilevelFit
 from affectdyn.results.multilevel.labels import MEANS
@@ -54,6 +55,10 @@ class MultilevelPlots(PersonPlots):
     def _judged(self) -> dict[str, Verdict]:
         return {name: x for name, x in self.fit.verdicts().items() if x.verdict != UNDETERMINED}
 
+    @property
+    def _is_smooth(self) -> bool:
+        return isinstance(self.fit.model, MultilevelSTAR)
+
     def _is_difference(self, name: str) -> bool:
         return any(prefix + name in self.fit.structure.contrasts for prefix in ("", *self._prefixes))
 
@@ -94,7 +99,7 @@ class MultilevelPlots(PersonPlots):
         ]
         return scores.series_figure(rows, caption)
 
-    @figure("a model with inertia", lambda self: shapes.inertias(self.fit, 0))
+    @figure("a model with inertia", lambda self: shapes.inertias(self.fit, 0) and not self._is_smooth)
     def lag(self, person: object = None, outcome: str | None = None) -> Figure:
         """Each score against the one before, with the lines of the population or of one `person`."""
         whose = "the population's" if person is None else "this person's"
@@ -126,6 +131,7 @@ class MultilevelPlots(PersonPlots):
         made, panels = canvas.panels(min(len(pairs), MOST_PANELS), caption, columns=3, height=2.3)
         for axes, (predictor, name) in zip(panels, pairs, strict=False):
             x, y = shapes.trait_values(self.fit, predictor), self._estimates[name][list(self.fit.study.ids)]
+            x, y = x[~np.isnan(x)], y[~np.isnan(x)]
             scores.dots(axes, x, y.to_numpy(), 0, 2 * len(x), "Person")
             marks.draw_curve(
                 axes, shapes.trait_line(self.fit, name, predictor), 5, "Population", self._interval
@@ -155,6 +161,37 @@ class MultilevelPlots(PersonPlots):
         for axes, (c, heading, curve) in zip(panels, curves, strict=True):
             marks.draw_curve(axes, curve, 0, "Population", self._interval)
             marks.frame_response(axes, heading, self.fit.model.outcomes[c])
+        return made
+
+    @figure("a continuous-time model", lambda self: self.fit.structure.gap)
+    def decay(self, horizon: int = 6) -> Figure:
+        """The inertia at every interval, up to `horizon` typical ones, at the population's values."""
+        check_whole("horizon", horizon, 1, 1000)
+        outcomes, gap = self._outcomes(None), self.fit.data.externals.gap
+        assert gap is not None
+        caption = "How much of a deviation from the equilibrium is left as time passes, for a typical person."
+        made, panels = canvas.panels(len(outcomes), caption, height=2.8)
+        for axes, c in zip(panels, outcomes, strict=True):
+            for r, curve in enumerate(shapes.relaxation(self.fit, c, horizon)):
+                label = self._regime_names[r] if self.fit.model.n_regimes > 1 else "Population"
+                marks.draw_curve(axes, curve, r, label, self._interval)
+            axes.set(
+                xlabel=f"Interval in {gap.name}", ylabel=f"Inertia of {short(self.fit.model.outcomes[c])}"
+            )
+        return made
+
+    @figure("a smooth transition", lambda self: self._is_smooth)
+    def transition(self) -> Figure:
+        """The weight of the upper regime around a person's threshold."""
+        outcomes, switch = self._outcomes(None), self.fit.data.externals.switch
+        caption = (
+            "How the upper regime takes over. The data seldom say much about the steepness of this curve."
+        )
+        made, panels = canvas.panels(len(outcomes), caption, height=2.8)
+        for axes, c in zip(panels, outcomes, strict=True):
+            marks.draw_curve(axes, shapes.transition(self.fit, c), 0, "Population", self._interval)
+            name = short(switch.name if switch else self.fit.model.outcomes[c])
+            axes.set(xlabel=f"{name} - threshold", ylabel="Weight of regime 2")
         return made
 
     @figure('a verdict other than "undetermined"', lambda self: self._judged)

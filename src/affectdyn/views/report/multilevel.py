@@ -7,11 +7,11 @@ import pandas as pd
 
 from affectdyn.results.base import number
 from affectdyn.results.multilevel.fit import MultilevelFit
-from affectdyn.results.multilevel.labels import BY_MEDIAN, MEANS, SECTIONS
-from affectdyn.results.multilevel.verdict import NO_EVIDENCE, STATE_DEPENDENT, UNDETERMINED, Verdict
+from affectdyn.results.multilevel.labels import BY_MEDIAN, MEANS, OUTCOMES, SECTIONS
+from affectdyn.results.multilevel.verdict import NO_EVIDENCE, UNDETERMINED, Verdict
 from affectdyn.text import counted
 from affectdyn.views.figures.canvas import Figure
-from affectdyn.views.glossary import meaning, question, regime_names
+from affectdyn.views.glossary import carry_over, meaning, question, regime_names
 from affectdyn.views.report import multilevel_methods
 from affectdyn.views.report.chapters import Chapters, Finding, names
 from affectdyn.views.tables import Table
@@ -55,15 +55,7 @@ class MultilevelChapters(Chapters):
         return self.quick_findings() or [self._typical_person()]
 
     def _judged(self, name: str, verdict: Verdict) -> Finding:
-        fit, details = self.fit, list(verdict.reasons)
-        prefix = verdict.parameter.removesuffix("delta")
-        if verdict.verdict == STATE_DEPENDENT and fit.structure.plain(verdict.parameter) == "delta":
-            low, high = (number(fit.posterior[f"{prefix}phi{r}"].mean()) for r in (1, 2))
-            more, less = (high, low) if verdict.estimate > 0 else (low, high)
-            when = regime_names(fit)[verdict.estimate > 0]
-            details.insert(
-                0, f"Feelings carry over more {when}: inertia is {more} then, and {less} otherwise."
-            )
+        fit, details = self.fit, [*carry_over(self.fit, verdict), *verdict.reasons]
         if verdict.verdict == NO_EVIDENCE:
             details.append("This does not show that there is no difference.")
         return Finding(question(fit, name), verdict.verdict.capitalize(), tuple(details))
@@ -113,7 +105,7 @@ class MultilevelChapters(Chapters):
         found = {"verdicts": self._verdict_table()} if self.fit.verdicts() else {}
         for name, section in zip(_TABLE_NAMES, SECTIONS, strict=True):
             rows = table[sections == section].copy()
-            if section == MEANS:
+            if section in (MEANS, OUTCOMES):
                 rows.insert(0, "meaning", [meaning(self.fit, parameter) for parameter in rows.index])
             if len(rows):
                 note = _COLUMNS.replace("means", "medians") if section in BY_MEDIAN else _COLUMNS

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from affectdyn import __version__
+from affectdyn.models.multilevel.continuous import MultilevelOU
 from affectdyn.results.multilevel.fit import MultilevelFit
 from affectdyn.results.multilevel.verdict import UNDETERMINED
 from affectdyn.text import counted, listed, quoted
@@ -12,6 +13,7 @@ from affectdyn.views.report.chapters import MOST_NAMED, names
 
 def sentences(fit: MultilevelFit, family: str, size: str) -> list[str]:
     source = " (de Haan-Rietdijk et al., 2016)" * (fit.model.n_regimes > 1)
+    source = " (Oravecz et al., 2009)" if fit.structure.gap else source
     source += " (Rutledge et al., 2014)" * bool(fit.data.externals.inputs)
     kind = family[0].lower() + family[1:].partition(",")[0]
     opening = f"We fitted a {kind}{source} to {names(fit.model.outcomes)}, using affectdyn {__version__}."
@@ -36,6 +38,18 @@ def _model(fit: MultilevelFit) -> Iterator[str]:
     yield f"The random effects, multivariate normal over persons, were {listed(effects, limit=MOST_NAMED)}."
     if model.predictors:
         yield f"Each was regressed on {names(model.predictors)}, centred on the sample mean."
+    if model.person_outcomes:
+        yield f"In the same model, we regressed {names(model.person_outcomes)} on the random effects."
+    if fit.data.regressors.missing.any():
+        yield "Missing person-level values were modelled as normal, and as missing at random."
+    if any(each.switch and each.switch.log_steepness for each in structure.equations):
+        yield "The regimes were blended by a logistic curve (Teräsvirta, 1994) of one steepness for all."
+    if externals.gap:
+        yield f"Time was continuous, in {externals.gap.name}."
+    if externals.gap and regimes:
+        yield "Transitions between answers were approximated as normal, by statistical linearisation."
+    if structure.noisy:
+        yield "Each score had a normal measurement error, with an SD of its own for each person."
     if externals.inputs:
         yield f"The inputs were {names(model.time_varying)}."
     for each in externals.covariates:
@@ -51,7 +65,13 @@ def _model(fit: MultilevelFit) -> Iterator[str]:
 def _scores(fit: MultilevelFit) -> Iterator[str]:
     for outcome, scale in zip(fit.model.outcomes, fit.data.scales, strict=True):
         yield f"Scores of {quoted(outcome)} were taken as {scale.describe()}."
-    yield from nights(fit.study.nights)
+    rule = fit.study.nights
+    if rule and isinstance(fit.model, MultilevelOU) and not fit.model.overnight:
+        yield from nights("break")
+    elif rule and fit.structure.gap and fit.study.hours is not None:
+        yield "The process ran on through the night."
+    else:
+        yield from nights(rule)
 
 
 def nights(rule: str | None) -> list[str]:

@@ -14,6 +14,8 @@ WORKS = {
     "distributions for covariance matrices. Bayesian Analysis, 8(2), 439-452.",
     "Li et al., 2015": "Li, G., Guan, B., Li, W. K., & Yu, P. L. H. (2015). Hysteretic autoregressive time "
     "series models. Biometrika, 102(3), 717-723.",
+    "Oravecz et al., 2009": "Oravecz, Z., Tuerlinckx, F., & Vandekerckhove, J. (2009). A hierarchical "
+    "Ornstein-Uhlenbeck model for continuous repeated measurement data. Psychometrika, 74(3), 395-418.",
     "Rutledge et al., 2014": "Rutledge, R. B., Skandali, N., Dayan, P., & Dolan, R. J. (2014). "
     "A computational and neural model of momentary subjective well-being. Proceedings of the National "
     "Academy of Sciences, 111(33), 12252-12257.",

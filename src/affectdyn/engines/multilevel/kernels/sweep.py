@@ -10,7 +10,7 @@ from affectdyn.engines.multilevel.kernels.moments import log_likelihood, refresh
 from affectdyn.engines.multilevel.kernels.move_carried_persons import carry_persons
 from affectdyn.engines.multilevel.kernels.move_persons import update_persons
 from affectdyn.engines.multilevel.kernels.move_population import update_population
-from affectdyn.engines.multilevel.kernels.move_rows import update_linear_row, update_nonlinear_row
+from affectdyn.engines.multilevel.kernels.move_rows import update_approximate_row, update_linear_row
 from affectdyn.engines.multilevel.kernels.move_scores import update_scores
 from affectdyn.engines.multilevel.kernels.move_tails import update_tails
 from affectdyn.engines.multilevel.kernels.move_together import move_common, move_together
@@ -24,6 +24,13 @@ def _times_due(chain: Chain, move: int) -> int:
     times = int(chain.steps.due[move])
     chain.steps.due[move] -= times
     return times
+
+
+@inline
+def _approximate_rows(chain: Chain) -> None:
+    for k in range(chain.equations.effects):
+        for _ in range(_times_due(chain, chain.tuning.first_special + 2 * k)):
+            update_approximate_row(chain, k)
 
 
 @inline
@@ -71,9 +78,8 @@ def run(chain: Chain, record: Record, draws: int, thin: int, done: int, person_t
             update_traits(chain)
         for block in range(blocks):
             now.log_likelihood[block] = log_likelihood(now.system[block], now.theta[block], eq.nonlinear)
-        for k in range(eq.nonlinear):
-            for _ in range(_times_due(chain, tuning.first_special + 2 * k)):
-                update_nonlinear_row(chain, k)
+        if not chain.timeline.noisy:
+            _approximate_rows(chain)
         for move in range(tuning.first_walking):
             for _ in range(_times_due(chain, move)):
                 move_common(chain, move)
@@ -81,7 +87,9 @@ def run(chain: Chain, record: Record, draws: int, thin: int, done: int, person_t
         # Moves that carry the latent scores along.
         person_moves = _times_due(chain, len(tuning.rate) - 1)
         any_due = person_moves > 0
-        for move in range(tuning.first_walking, tuning.first_special):
+        for move in range(
+            tuning.first_walking, len(tuning.kind) if chain.timeline.noisy else tuning.first_special
+        ):
             any_due |= chain.steps.due[move] + tuning.rate[move] >= 1
         for block in range(blocks if walked and any_due else 0):
             now.log_likelihood[block] = carried_log_likelihood(chain, now, block, True)
@@ -90,6 +98,8 @@ def run(chain: Chain, record: Record, draws: int, thin: int, done: int, person_t
         for move in range(tuning.first_walking, tuning.first_special):
             for _ in range(_times_due(chain, move)):
                 move_together(chain, move)
+        if chain.timeline.noisy:
+            _approximate_rows(chain)
 
         if (sweep + 1) % thin == 0:
             with_persons = (done + sweep // thin) % person_thin == 0
