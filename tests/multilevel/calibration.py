@@ -22,7 +22,7 @@ from multilevel.plain import Series
 import affectdyn as ad
 from affectdyn.engines.multilevel.chains import Chains
 from affectdyn.engines.multilevel.problem import Point, Problem
-from affectdyn.models.multilevel.equations import build_structure
+from affectdyn.models.multilevel.equations import build_structure, with_person_outcomes
 from affectdyn.models.multilevel.observations import observe
 from affectdyn.models.multilevel.runs import GIVEN
 
@@ -78,8 +78,8 @@ CASES = {
     "smooth transition": (STAR("y", regime_covariates=["event"], **TIGHT), {"missing": 0.2}),
     "ratings with error": (TAR("y", **NOISY, prior_scale=0.5), {"rated": True, "missing": 0.1}),
     "person outcome, missing traits": (
-        AR("y", predictors=["age"], person_outcomes=["later"], **TIGHT),
-        {},
+        AR("y", predictors=["age"], person_outcomes=["later", "trait"], **TIGHT),
+        {"clip": (-0.7, 9)},
     ),
 }
 
@@ -109,9 +109,9 @@ def tame(problem):
 
 def draw_traits(data, rng):
     """The person-level variables, and the precision of (1, x) where they are modelled."""
-    persons, size = data.regressors.matrix.shape
-    if not data.models_traits:
-        return data.regressors.matrix, np.empty((0, 0))
+    persons, size = data.traits.matrix.shape
+    if not data.traits.missing.any():
+        return data.traits.matrix, np.empty((0, 0))
     precision = wishart.rvs(size, np.eye(size), random_state=rng)
     covariance = np.linalg.inv(precision[1:, 1:])
     x = rng.multivariate_normal(-covariance @ precision[1:, 0], covariance, persons)
@@ -169,10 +169,10 @@ def features(problem, point, psi, x, trait_precision):
     found |= {f"z2({names[k]})": np.mean(z[:, k] ** 2) - 1 for k in range(size)}
     found |= {f"cor({k},{m})": covariance[k, m] / sd[k] / sd[m] for k in range(size) for m in range(k)}
     found |= {names[k]: 2 * (point.theta[0, k] - prior.common_mean[k]) for k in range(size, len(names))}
-    if data.models_traits:
+    if data.traits.missing.any():
         own = np.diag(trait_precision)
         surprise = (x @ trait_precision / np.sqrt(own))[:, 1:]
-        for p, missing in enumerate(data.regressors.missing.T[1:]):
+        for p, missing in enumerate(data.traits.missing.T[1:]):
             found[f"trait precision {p}"] = np.log(own[p + 1]) / 2
             found[f"trait surprise {p}"] = np.mean(surprise[:, p] ** 2) - 1
             found[f"missing trait {p}"] = np.mean(surprise[missing, p] ** 2) - 1
@@ -209,8 +209,13 @@ def replicate(model, design, seed, sweeps):
         latent = (start.scores + noise * rng.normal(size=start.scores.shape)) * data.unit + data.origin
         seen = np.column_stack([scale.observe(latent[:, c]) for c, scale in enumerate(data.scales)])
         data = replace(data, scores=np.where(np.isnan(data.scores), np.nan, seen))
-        regressors = replace(data.regressors, matrix=np.where(data.regressors.missing, 0, x))
-        data = replace(data, regressors=regressors)
+        known = {
+            "traits": x,
+            "person_outcomes": np.hstack([x[:, :1], theta[:, : len(model.person_outcomes)]]),
+        }
+        for name, values in known.items():
+            own = getattr(data, name)
+            data = replace(data, **{name: replace(own, matrix=np.where(own.missing, 0, values))})
         # Wildly explosive data would overflow. Selecting on the data alone leaves the test exact.
         if np.nanmax(np.abs(data.scores)) < 1e3:
             break
@@ -227,6 +232,8 @@ def replicate(model, design, seed, sweeps):
     sample, layout = chain.sample, problem.layout
     sample.predictors[:], sample.predictor_products[:] = layout.by_block(x), x.T @ x
     chains.advance(1, sweeps)
+    outcomes, observed = data.person_outcomes.matrix[:, 1:], ~data.person_outcomes.missing[:, 1:]
+    assert (chains.point(0).theta[:, : outcomes.shape[1]] == outcomes)[observed].all()
     after = chains.point(0), chain.now.psi, layout.by_person(sample.predictors), sample.trait_precision
     return features(problem, start, psi, x, trait_precision), features(problem, *after)
 
@@ -235,7 +242,7 @@ def calibrate(case, seeds, sweeps=40):
     """The z score of each feature's mean change, and how far the features got from their start."""
     model, recording = CASES[case]
     data = observe(model, template(**recording))
-    design = tame(Problem(model, build_structure(model, data), data))
+    design = tame(Problem(model, with_person_outcomes(build_structure(model, data), data), data))
     pairs = [replicate(model, design, seed, sweeps) for seed in seeds]
     before, after = np.array([[list(each.values()) for each in pair] for pair in pairs]).transpose(1, 0, 2)
     change, moving = after - before, np.abs(after - before).max(axis=0) > 1e-9

@@ -57,7 +57,7 @@ def meaning(fit: MultilevelFit, name: str) -> str:
         )
     if plain == "trend":
         return f"drift of the equilibrium per {fit.study.elapsed_unit.removesuffix('s')}"
-    meanings = dict(_MEANINGS)
+    meanings: dict[str, str] = {}
     if isinstance(fit.model, MultilevelOU) and (gap := fit.data.externals.gap):
         time = fit.model.interval or gap.unit
         interval = f"{time:g} {gap.name.removesuffix('s' * (time == 1))}"
@@ -66,8 +66,11 @@ def meaning(fit: MultilevelFit, name: str) -> str:
         }
     for z in map(re.escape, fit.model.person_outcomes):
         meanings |= {rf"{z}~.*": "slope, others held equal", rf"sd\({z}\)": "residual SD"}
-        meanings[rf"r2\({z}\)"] = "share that the effects explain"
-    matches = (found.expand(words) for x, words in meanings.items() if (found := re.fullmatch(x, plain)))
+    matches = (
+        found.expand(words)
+        for x, words in [*meanings.items(), *_MEANINGS.items()]
+        if (found := re.fullmatch(x, plain))
+    )
     return next(matches, "")
 
 

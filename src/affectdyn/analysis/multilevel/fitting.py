@@ -8,7 +8,7 @@ from affectdyn.engines.multilevel.problem import Problem
 from affectdyn.engines.multilevel.sampler import Goal, Run, Settings, sample
 from affectdyn.errors import DataError
 from affectdyn.models.multilevel.base import MultilevelModel
-from affectdyn.models.multilevel.equations import build_structure
+from affectdyn.models.multilevel.equations import build_structure, with_person_outcomes
 from affectdyn.models.multilevel.observations import observe, select
 from affectdyn.progress import showing_progress
 from affectdyn.results.multilevel.fit import MultilevelFit, Sampling
@@ -31,4 +31,6 @@ def fit(model: MultilevelModel, study: Study, settings: Settings, progress: bool
         pointless=lambda run: is_buried(as_fit(run)),
     )
     with showing_progress(progress) as bar:
-        return as_fit(sample(Problem(model, structure, data), settings, goal, bar))
+        return as_fit(
+            sample(Problem(model, with_person_outcomes(structure, data), data), settings, goal, bar)
+        )

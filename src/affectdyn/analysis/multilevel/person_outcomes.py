@@ -18,7 +18,7 @@ def parameters(model: MultilevelModel, structure: Structure, data: Observations)
     for z in model.person_outcomes:
         slopes = [f"{z}~{name}" for name in (*effects, *data.traits.names)]
         found |= dict.fromkeys([f"mean({z})", f"sd({z})", *slopes], True)
-        found |= dict.fromkeys([f"r2({z})", *(f"cor({name},{z})" for name in effects)], False)
+        found |= {f"cor({name},{z})": False for name in effects}
     return found
 
 

@@ -75,7 +75,6 @@ class Chains:
             gamma=np.empty((count, draws, *now.gamma.shape)),
             precision=np.empty((count, draws, size, size)),
             common=np.empty((count, draws, now.theta.shape[1])),
-            trait_precision=np.empty((count, draws, *self.problem.sample.trait_precision.shape)),
             persons=np.empty((count, with_persons(draws), len(layout.seat), size), np.float32),
             thin=thin,
             person_thin=person_thin,

@@ -110,12 +110,13 @@ class Layout:
         )
 
     def sample(self) -> Sample:
-        predictors = self.data.regressors.matrix
+        predictors = self.data.traits.matrix
         return Sample(
             persons=len(predictors),
             present=self.by_block(np.ones(len(predictors))),
             predictors=self.by_block(predictors),
             predictor_products=predictors.T @ predictors,
-            missing=self.by_block(self.data.regressors.missing.astype(np.float64)),
-            trait_precision=np.eye(predictors.shape[1] * self.data.models_traits),
+            missing=self.by_block(self.data.traits.missing.astype(np.float64)),
+            trait_precision=np.eye(predictors.shape[1] * self.data.traits.missing.any()),
+            missing_outcomes=self.by_block(self.data.person_outcomes.missing[:, 1:].astype(np.float64)),
         )

@@ -25,8 +25,6 @@ def build_prior(model: MultilevelModel, structure: Structure, traits: Traits) ->
     origin[0], mean[0] = [each.origin for each in parameters], [each.prior_mean for each in parameters]
     sd = np.tile([each.prior_sd * model.prior_scale for each in parameters], (len(unit), 1))
     spread = np.array([each.spread * model.prior_scale for each in structure.effects])
-    predictors = traits.names[: len(traits.names) - len(model.person_outcomes)]
-    sd[1 + len(predictors) :, :size] = spread  # what goes with an outcome is part of an effect's spread
     shape, rate = np.zeros(len(names)), np.zeros(len(names))
     if model.classic:
         _check_classic_range(model, structure)
@@ -37,7 +35,7 @@ def build_prior(model: MultilevelModel, structure: Structure, traits: Traits) ->
             sd[0, k], shape[k], rate[k] = np.inf, CLASSIC_GAMMA, CLASSIC_GAMMA * np.exp(-2 * origin[0, k])
 
     normals = {each.name: (0, k) for k, each in enumerate(parameters) if each.role != "constant"}
-    normals |= {f"{names[k]}~{x}": (p, k) for p, x in enumerate(predictors, start=1) for k in range(size)}
+    normals |= {f"{names[k]}~{x}": (p, k) for p, x in enumerate(traits.names, start=1) for k in range(size)}
     half_ts = {} if model.classic else {f"sd({names[k]})": k for k in range(size)}
     for name, given in model.priors.items():
         if isinstance(given, Normal) and name in normals:

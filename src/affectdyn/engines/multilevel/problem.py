@@ -56,7 +56,7 @@ class Problem:
         self.timeline = self.layout.timeline(*data.bounds, structure.noisy)
         self.table = build_table(self.tables, self.layout, modelled & with_table & ~touching)
         self.sample = self.layout.sample()
-        self.prior, self.psi = build_prior(model, structure, data.regressors)
+        self.prior, self.psi = build_prior(model, structure, data.traits)
 
     def start(self, rng: np.random.Generator) -> Point:
         """A point scattered around the persons' own means and SDs; blind starts can find a false mode."""
@@ -66,6 +66,8 @@ class Problem:
         scatter = np.where(np.arange(free) < self.equations.nonlinear, 0.1, 0.06)
         theta[:, :free] += scatter * rng.uniform(-2, 2, free)
         theta[:, :size] += scatter[:size] * rng.uniform(-1, 1, (len(theta), size))
+        known = self.equations.person_outcomes
+        theta[:, :known] = data.person_outcomes.matrix[:, 1:][:, :known]
         lower, upper = data.bounds
         scores = data.standardise(data.scores)
         for c, equation in enumerate(self.structure.equations):
@@ -78,7 +80,7 @@ class Problem:
         for limit in self.structure.limits:
             names = [index[name] for name in limit]
             theta[:, names] /= np.maximum(np.abs(theta[:, names]).sum(axis=1, keepdims=True) / 0.9, 1)
-        gamma = np.linalg.lstsq(data.regressors.matrix, theta[:, :size])[0]
+        gamma = np.linalg.lstsq(data.traits.matrix, theta[:, :size])[0]
         return Point(gamma, np.diag(1 / theta[:, :size].var(axis=0)), theta, scores)
 
     def chain(self, point: Point, tuning: Tuning, seed: np.random.SeedSequence) -> Chain:
@@ -120,7 +122,7 @@ class Problem:
         )
 
     def _work(self) -> Work:
-        eq, blocks, predictors = self.equations, self.layout.blocks, self.data.regressors.matrix.shape[1]
+        eq, blocks, predictors = self.equations, self.layout.blocks, self.data.traits.matrix.shape[1]
         longest = max(TILE, np.diff(self.layout.first_step).max())
         size, means = predictors + eq.effects, predictors * eq.effects + 1
         cut, series = _lanes(len(eq.cut_anchor)), _lanes(longest, self.tables.series_count)

@@ -76,9 +76,7 @@ class Goal:
 
 
 def sample(problem: Problem, settings: Settings, goal: Goal, progress: Progress) -> Run:
-    per_draw = (
-        problem.equations.effects + problem.data.regressors.matrix.shape[1]
-    ) * problem.equations.effects
+    per_draw = (problem.equations.effects + problem.data.traits.matrix.shape[1]) * problem.equations.effects
     if settings.chains * (settings.draws or 0) * per_draw > MOST_STORED_VALUES:
         most = MOST_STORED_VALUES // (settings.chains * per_draw)
         raise ModelError(

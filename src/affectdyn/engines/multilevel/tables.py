@@ -167,6 +167,7 @@ class Tables:
         return Equations(
             outcomes=self.outcomes,
             horizon=self.horizon,
+            person_outcomes=structure.person_outcomes,
             nonlinear=len(structure.having("nonlinear")),
             effects=len(structure.effects),
             level=[index[None if each.level in linear else each.level] for each in equations],

@@ -7,7 +7,7 @@ import numpy as np
 
 from affectdyn.arrays import Floats
 
-EVERY_DRAW = ("gamma", "precision", "common", "trait_precision")
+EVERY_DRAW = ("gamma", "precision", "common")
 _ARRAYS = (*EVERY_DRAW, "persons")
 
 
@@ -17,13 +17,11 @@ class Trace:
 
     `persons` (..., person, effect) is in single precision and holds only every `person_thin`-th draw.
     `common` holds every parameter, but only those common to all persons mean anything there.
-    `trait_precision` is that of the person-level variables, and empty unless they are modelled.
     """
 
     gamma: Floats
     precision: Floats
     common: Floats
-    trait_precision: Floats
     persons: Floats
     thin: int = 1
     person_thin: int = 1

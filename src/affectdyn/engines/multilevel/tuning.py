@@ -13,7 +13,8 @@ from affectdyn.engines.multilevel.problem import Point, Problem
 from affectdyn.engines.multilevel.trace import Trace
 
 # Below this autocorrelation time the optional moves cost more than they gain; each doubling buys one more.
-QUICK_ENOUGH = 6.0
+# In continuous time a sweep walks the data for every effect, so that one more walk matters less.
+QUICK_ENOUGH, QUICK_ENOUGH_WALKING = 6.0, 2.0
 MOST_OPTIONAL_MOVES = 5.0
 # Population means need 1,000 effective draws and the rest 400.
 LESSER_NEED = 0.4
@@ -39,7 +40,11 @@ class Tuner:
         weighing = [move for move in common if not eq.moves_moments[move.target]]
         walking = [move for move in common if move not in weighing + tails]
         shifts = [Move(SHIFT, k, p) for p in range(predictors) for k in effects]
-        partial = [*shifts, *(Move(SCALE, k) for k in effects)]
+        partial = [
+            move
+            for move in (*shifts, *(Move(SCALE, k) for k in effects))
+            if move.target >= eq.person_outcomes
+        ]
         self.optional = partial + [move._replace(partial=False) for move in partial]
         rows = [Move(SCALE, k) for k in effects for _ in range(2)]
         self.moves = [*weighing, *walking, *self.optional, *rows, *tails]
@@ -120,8 +125,11 @@ class Tuner:
 
     def _set_persons(self, centre: Floats, covariance: Floats, precision: Floats) -> None:
         tuning, seat = self.tuning, self.problem.layout.by_block
-        variance, diagonal = np.einsum("ikk->ik", covariance), np.arange(centre.shape[1])
-        lower = np.linalg.cholesky(covariance).astype(np.float64)
+        moved = np.arange(centre.shape[1]) >= self.problem.equations.person_outcomes
+        known = np.diag(~moved)
+        covariance = covariance * np.outer(moved, moved)
+        variance, diagonal = np.einsum("ikk->ik", covariance + known), np.arange(centre.shape[1])
+        lower = np.linalg.cholesky(covariance + known).astype(np.float64)
         lower[:, diagonal, diagonal] **= -1
         tuning.person_centre[:] = seat(centre)
         tuning.person_spread[:] = seat(np.sqrt(variance), 1.0)
@@ -173,7 +181,8 @@ class Tuner:
             return need**2 * (1 - looseness[k] ** 2 if partial else looseness[k] ** 2)
 
         weights = np.array([weight(*move) for move in self.optional])
-        budget = np.clip(np.log2(self._need.max() / QUICK_ENOUGH), 0, MOST_OPTIONAL_MOVES)
+        enough = QUICK_ENOUGH_WALKING if self.problem.structure.gap else QUICK_ENOUGH
+        budget = np.clip(np.log2(self._need.max() / enough), 0, MOST_OPTIONAL_MOVES)
         self._optional_rates[:] = budget * weights / weights.sum()
         self.tuning.rate[-1] = self._censoring * np.clip(budget / 2, 0.5, 2)
         rows = np.maximum(of_row, of_gamma.max(axis=0)) * looseness**2

@@ -89,6 +89,11 @@ class MultilevelModel:
             raise ModelError(f"prior_scale={self.prior_scale} must be a positive number.")
         if self.classic and self.prior_scale != 1:
             raise ModelError("prior_scale widens the default priors, which preset='classic' does not use.")
+        if self.classic and self.person_outcomes:
+            raise ModelError(
+                "preset='classic' inflates the SDs of the random effects, which would bias the regression "
+                "of a person outcome on them; use the default preset."
+            )
         if self.correlated and len(self.outcomes) == 1:
             raise ModelError("correlated=True needs several outcomes, whose innovations can correlate.")
         if twice := set(self.outcomes) & {*self.time_varying, *self.predictors}:

@@ -20,4 +20,5 @@ LOG_DF = Parameter("log_df", "common", prior_mean=2.0, prior_sd=1.5, start=2.0, 
 LOG_HALF_LIFE = Parameter("", "nonlinear", prior_sd=1.5, spread=0.5, technical=True)
 LOG_STEEPNESS = Parameter("", "common", prior_mean=1.4, prior_sd=0.5, technical=True)
 LOG_ERROR_RATIO = Parameter("", "nonlinear", -0.5, prior_sd=0.75, spread=0.25, start=-0.5, technical=True)
+PERSON_OUTCOME = Parameter("", "nonlinear", prior_sd=2.0, spread=1.0)
 LOGIT_DECAY = Parameter("", "nonlinear", prior_sd=1.5, spread=0.75, technical=True)

@@ -1,5 +1,6 @@
 """From a model and its data to its equations."""
 
+from dataclasses import replace
 from typing import Any
 
 from affectdyn.errors import ModelError
@@ -42,6 +43,17 @@ def build_structure(model: MultilevelModel, data: Observations) -> Structure:
             "possible; use fewer outcomes, regimes, lags or covariates."
         )
     return structure
+
+
+def with_person_outcomes(structure: Structure, data: Observations) -> Structure:
+    """What the sampler is given: the outcomes join the random effects, and share their covariance prior."""
+    z = data.person_outcomes
+    outcomes = [
+        replace(defaults.PERSON_OUTCOME, name=f"outcome({name})", origin=mean, unit=unit)
+        for name, mean, unit in zip(z.names, z.mean, z.unit, strict=True)
+    ]
+    parameters = {each.name: each for each in outcomes} | structure.parameters
+    return replace(structure, parameters=parameters, person_outcomes=len(outcomes))
 
 
 def _writers(model: MultilevelModel, data: Observations, structure: Structure) -> list[Any]:

@@ -30,7 +30,6 @@ class Observations:
 
     Attributes
     ----------
-    regressors : the traits and then the person outcomes, on all of which the sampler regresses the effects
     slots : the rows' places on the study's grid
     scores : (row, outcome), in the user's units, NaN where missing
     origin, unit : for each outcome, what standardises its scores
@@ -38,7 +37,7 @@ class Observations:
 
     study: Study
     traits: Traits
-    regressors: Traits
+    person_outcomes: Traits
     externals: Externals
     scales: tuple[Scale, ...]
     horizon: int
@@ -66,11 +65,6 @@ class Observations:
         """(row, series). A missing value, which no equation reads, is zero."""
         values = np.array([each.values[self.slots] for each in self.externals.all])
         return np.nan_to_num(values.reshape(-1, len(self.slots)).T)
-
-    @property
-    def models_traits(self) -> bool:
-        """Whether the person-level variables need a distribution of their own."""
-        return len(self.regressors.names) > len(self.traits.names) or bool(self.regressors.missing.any())
 
     def standardise(self, scores: Floats) -> Floats:
         return (scores - self.origin) / self.unit
@@ -105,7 +99,7 @@ def select(model: MultilevelModel, study: Study) -> Study:
 
 def observe(model: MultilevelModel, study: Study) -> Observations:
     """Arrange a study that `select` has passed."""
-    traits, regressors = _person_level(model, study)
+    traits, person_outcomes = _person_level(model, study)
     scores = np.column_stack([study.scores(name) for name in model.outcomes])
     scales = tuple(_scale(model, name, values) for name, values in zip(model.outcomes, scores.T, strict=True))
     origin, unit = np.nanmean(scores, axis=0), np.nanstd(scores, axis=0)
@@ -120,7 +114,7 @@ def observe(model: MultilevelModel, study: Study) -> Observations:
     data = Observations(
         study,
         traits,
-        regressors,
+        person_outcomes,
         externals,
         scales,
         horizon,
@@ -138,16 +132,14 @@ def observe(model: MultilevelModel, study: Study) -> Observations:
 
 def _person_level(model: MultilevelModel, study: Study) -> tuple[Traits, Traits]:
     check_person_outcomes(study, model.person_outcomes)
-    traits = regressors = encode_traits(study, model.predictors)
-    if model.person_outcomes:
-        regressors = encode_traits(study, [*model.predictors, *model.person_outcomes])
+    regressors = encode_traits(study, [*model.predictors, *model.person_outcomes])
     known, count = (~regressors.missing).sum(axis=0), len(regressors.names)
     if known.min() < count + FEWEST_PERSONS - 1:
         having = f" with a value of {quoted(regressors.names[known.argmin() - 1])}" * bool(known.argmin())
         raise DataError(
             f"{known.min()} persons{having} are too few for {counted(count, 'predictor')}; use fewer."
         )
-    return traits, regressors
+    return encode_traits(study, model.predictors), encode_traits(study, model.person_outcomes)
 
 
 Arrangement = tuple[Externals, int, Ints, Ints, list[str]]

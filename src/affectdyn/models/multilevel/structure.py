@@ -161,6 +161,8 @@ class Structure:
         For each verdict, the differences that it is about.
     gap : Series
         In continuous time, the time since the answer before.
+    person_outcomes : int
+        How many of the first effects are person outcomes; only the sampler's structure has any.
     """
 
     parameters: dict[str, Parameter] = field(default_factory=dict)
@@ -173,6 +175,7 @@ class Structure:
     questions: dict[str, list[Difference]] = field(default_factory=dict)
     log_df: str | None = None
     gap: Series | None = None
+    person_outcomes: int = 0
 
     def add(self, parameter: Parameter) -> str:
         self.parameters[parameter.name] = parameter

@@ -11,7 +11,7 @@ from affectdyn.engines.multilevel.trace import Trace
 from affectdyn.models.multilevel.base import MultilevelModel
 from affectdyn.models.multilevel.observations import Observations
 from affectdyn.models.multilevel.structure import Structure
-from affectdyn.results.multilevel.person_outcomes import turn_around
+from affectdyn.results.multilevel.person_outcomes import split_off
 
 # The sections of a fit, in the order of its tables.
 MEANS, DIFFERENCES, TRAITS, OUTCOMES, SDS, CORRELATIONS, SIZES, OTHERS = SECTIONS = (
@@ -54,7 +54,7 @@ def reporting_order(structure: Structure) -> list[str]:
 
 
 def label(model: MultilevelModel, structure: Structure, data: Observations, trace: Trace) -> Posterior:
-    (trace, outcomes), traits = turn_around(structure, data, trace), data.traits
+    (trace, outcomes), traits = split_off(structure, data, trace), data.traits
     effects, order = structure.effects, reporting_order(structure)
     unit, origin = (np.array([getattr(each, what) for each in effects]) for what in ("unit", "origin"))
     # Every reported effect is a weighted sum of the sampler's, a row of `weights`.

@@ -1,7 +1,7 @@
 """Person outcomes regressed on the random effects.
 
-The sampler regresses the effects b on the outcomes z, which it can do conjugately. Given the predictors,
-(b, z) is then jointly normal, and each draw of that distribution also gives the regression of z on b.
+Given the predictors, the sampler takes outcomes z and effects b as jointly normal. Each draw of that
+distribution gives a regression of z on b.
 """
 
 from dataclasses import replace
@@ -14,34 +14,24 @@ from affectdyn.models.multilevel.observations import Observations
 from affectdyn.models.multilevel.structure import Structure
 
 
-def turn_around(structure: Structure, data: Observations, trace: Trace) -> tuple[Trace, dict[str, Floats]]:
-    """The trace as if the outcomes were no predictors, and the draws of their regressions by name."""
-    size, regressors = data.traits.matrix.shape[1], data.regressors
-    x, z = slice(size), slice(size, None)
-    if regressors.matrix.shape[1] == size:
+def split_off(structure: Structure, data: Observations, trace: Trace) -> tuple[Trace, dict[str, Floats]]:
+    """The trace of the effects alone, and the draws of the outcomes' regressions by name."""
+    outcomes, effects = data.person_outcomes, list(enumerate(structure.effects))
+    if not outcomes.names:
         return trace, {}
-    variance = np.linalg.inv(trace.trait_precision[..., z, z])
-    on_predictors = -trace.trait_precision[..., x, z] @ variance
-    shared = trace.gamma[..., z, :].mT @ variance  # cov(b, z)
-    gamma = trace.gamma[..., x, :] + on_predictors @ trace.gamma[..., z, :]
-    between = np.linalg.inv(trace.precision) + shared @ trace.gamma[..., z, :]
-    precision = np.linalg.inv(between)
-    on_effects = precision @ shared
-    direct, explained = on_predictors - gamma @ on_effects, (shared * on_effects).sum(axis=-2)
-
-    found, effects = {}, list(enumerate(structure.effects))
-    for o, name in enumerate(regressors.names[size - 1 :]):
-        origin, unit, whole = (
-            regressors.mean[size - 1 + o],
-            regressors.unit[size - 1 + o],
-            variance[..., o, o],
-        )
-        found[f"mean({name})"] = origin + unit * on_predictors[..., 0, o]
-        found |= {f"{name}~{each.name}": unit / each.unit * on_effects[..., k, o] for k, each in effects}
+    b, joint = slice(len(outcomes.names), None), np.linalg.inv(trace.precision)
+    precision, found = np.linalg.inv(joint[..., b, b]), {}
+    for z, (name, origin, unit) in enumerate(zip(outcomes.names, outcomes.mean, outcomes.unit, strict=True)):
+        shared, whole = joint[..., b, z], joint[..., z, z]
+        on_effects = (precision @ shared[..., None])[..., 0]
+        direct = trace.gamma[..., z] - (trace.gamma[..., b] @ on_effects[..., None])[..., 0]
+        explained = (shared * on_effects).sum(axis=-1)
+        found[f"mean({name})"] = origin + unit * trace.gamma[..., 0, z]
+        found |= {f"{name}~{each.name}": unit / each.unit * on_effects[..., k] for k, each in effects}
         for p, trait in enumerate(data.traits.names):
-            found[f"{name}~{trait}"] = unit / data.traits.unit[p] * direct[..., p + 1, o]
-        found[f"sd({name})"] = unit * np.sqrt(whole - explained[..., o])
-        found[f"r2({name})"] = explained[..., o] / whole
+            found[f"{name}~{trait}"] = unit / data.traits.unit[p] * direct[..., p + 1]
+        found[f"sd({name})"] = unit * np.sqrt(whole - explained)
         for k, each in effects:
-            found[f"cor({each.name},{name})"] = shared[..., k, o] / np.sqrt(whole * between[..., k, k])
-    return replace(trace, gamma=gamma, precision=precision), found
+            found[f"cor({each.name},{name})"] = shared[..., k] / np.sqrt(whole * joint[..., b, b][..., k, k])
+    rest = {name: getattr(trace, name)[..., b] for name in ("gamma", "common", "persons")}
+    return replace(trace, precision=precision, **rest), found

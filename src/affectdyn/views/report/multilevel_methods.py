@@ -40,7 +40,7 @@ def _model(fit: MultilevelFit) -> Iterator[str]:
         yield f"Each was regressed on {names(model.predictors)}, centred on the sample mean."
     if model.person_outcomes:
         yield f"In the same model, we regressed {names(model.person_outcomes)} on the random effects."
-    if fit.data.regressors.missing.any():
+    if fit.data.traits.missing.any() or fit.data.person_outcomes.missing.any():
         yield "Missing person-level values were modelled as normal, and as missing at random."
     if any(each.switch and each.switch.log_steepness for each in structure.equations):
         yield "The regimes were blended by a logistic curve (Teräsvirta, 1994) of one steepness for all."

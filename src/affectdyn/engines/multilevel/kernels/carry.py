@@ -24,7 +24,7 @@ from affectdyn.engines.multilevel.kernels.equations import (
     whitener_determinant,
 )
 from affectdyn.engines.multilevel.kernels.functions import clip
-from affectdyn.engines.multilevel.kernels.lanes import Lanes, where
+from affectdyn.engines.multilevel.kernels.lanes import Lanes, any_lane, where
 from affectdyn.engines.multilevel.kernels.moments import assemble, log_likelihood, look_up
 from affectdyn.engines.multilevel.kernels.noise import guide, log_recording, look_ahead
 from affectdyn.engines.multilevel.kernels.state import GIVEN, Chain, State
@@ -41,6 +41,9 @@ def _place_in_prediction(
     timeline = chain.timeline
     below, above = timeline.lower[step, c] == -inf, timeline.upper[step, c] == inf
     censored, score = below ^ above, chain.now.scores[step, c]
+    if not any_lane(below | above):
+        state.scores[step, c] = score
+        return score - level, 1 / sd
     bound = where(below, timeline.upper[step, c], timeline.lower[step, c]) - level
     outward = where(below, -sd, sd)
     per_outward = where(below, -1, 1) * (1 / sd)

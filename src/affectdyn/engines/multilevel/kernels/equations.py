@@ -205,7 +205,7 @@ def standardise(chain: Chain, theta: Any, step: int, t: int) -> Lanes:
 
 @inline
 def occasion_cost(chain: Chain, theta: Any, step: int, t: int) -> Lanes:
-    """Minus the log density of an occasion, as far as it depends on scores; in continuous time, all of it."""
+    """Minus the log density of an occasion, as far as it depends on scores."""
     sds = standardise(chain, theta, step, t)
     cost = squared_error(chain) / 2
     if len(chain.equations.stretch_gate) or chain.equations.gap != NO_EFFECT:

@@ -13,7 +13,8 @@ from affectdyn.engines.multilevel.kernels.equations import (
     column_value,
     derive,
     load_block,
-    occasion_cost,
+    squared_error,
+    standardise,
     stretch,
     whitener_determinant,
 )
@@ -127,10 +128,14 @@ def _weigh_tile(chain: Chain, first: int, begin: int, size: int, used: int, mome
 
 @routine
 def _whole_cost(chain: Chain, theta: Any, first: int, length: int) -> Lanes:
-    cost = 0.0
+    cost, sds = 0.0, 1.0
     for t in range(chain.equations.horizon, length):
-        cost += occasion_cost(chain, theta, first + t, t)
-    return cost
+        modelled = chain.timeline.kind[first + t] != GIVEN
+        sds *= where(modelled, standardise(chain, theta, first + t, t), 1)
+        cost += where(modelled, squared_error(chain) / 2, 0)
+        if t % 8 == 0:
+            cost, sds = cost + log(sds), 1.0
+    return cost + log(sds)
 
 
 @routine

@@ -93,7 +93,7 @@ def update_persons(chain: Chain, block: int) -> None:
     eq, now, trial = chain.equations, chain.now, chain.trial
     density = _integrate(chain, now, block)
     _redraw_linear(chain, block)
-    for k in range(eq.nonlinear):
+    for k in range(eq.person_outcomes, eq.nonlinear):
         copy(now.theta[block], trial.theta[block])
         correction = _propose(chain, block, k)
         if not eq.moves_moments[k]:

@@ -62,16 +62,20 @@ def _change_persons(chain: Chain, move: int, change: float, block: int) -> Lanes
     """Apply a move to a block of the trial's persons; return its log Jacobian."""
     tuning, theta, mean = chain.tuning, chain.trial.theta[block], chain.now.mean[block]
     k, partial = tuning.target[move], tuning.partial[move]
-    response, effects = tuning.response[block], chain.equations.effects
+    response, first, effects = (
+        tuning.response[block],
+        chain.equations.person_outcomes,
+        chain.equations.effects,
+    )
     if tuning.kind[move] == SCALE:
         log_factor = change * (response[k, k] if partial else 1.0)
         moved = (theta[k] - mean[k]) * (functions.exp(log_factor) - 1)
-        for m in range(effects):
+        for m in range(first, effects):
             theta[m] += moved * tuning.follow[block, m, k]
         return log_factor
     for n in range(effects):
         pushed = chain.trial.mean[block, n] - mean[n]
-        for m in range(effects):
+        for m in range(first, effects):
             theta[m] += pushed * (response[m, n] if partial else int(m == n))
     return 0.0
 

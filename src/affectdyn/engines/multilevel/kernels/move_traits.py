@@ -1,4 +1,4 @@
-"""Missing person-level variables, and the normal distribution that all of them are drawn from.
+"""Missing person outcomes and predictors, and the normal distribution that the predictors are drawn from.
 
 A person's (1, x) is taken as normal around zero with a Wishart precision. Given the 1, that is the usual
 conjugate model of the mean and covariance of x.
@@ -50,3 +50,13 @@ def update_traits(chain: Chain) -> None:
             for block in range(len(sample.predictors)):
                 products += sample.predictors[block, p] * sample.predictors[block, q]
             sample.predictor_products[p, q] = total(products)
+
+
+@routine
+def draw_missing_outcome(chain: Chain, k: int) -> None:
+    precision = chain.now.precision[k]
+    for block in range(len(chain.now.theta)):
+        theta, pull = chain.now.theta[block], normal(chain.random) * sqrt(precision[k])
+        for m in range(len(precision)):
+            pull -= precision[m] * (theta[m] - chain.now.mean[block, m])
+        theta[k] += where(chain.sample.missing_outcomes[block, k] > 0, pull * (1 / precision[k]), 0)

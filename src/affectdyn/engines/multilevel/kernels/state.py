@@ -2,7 +2,8 @@
 
 Persons come in blocks of `LANES`. Their parameters `theta` are, in this order: the nonlinear random
 effects (equilibria, thresholds, log SDs), the linear ones (inertias and other slopes), and the
-parameters that are common to all persons or constant, repeated in every lane.
+parameters that are common to all persons or constant, repeated in every lane. Person outcomes come
+first of all: they count as nonlinear effects that no equation reads, and that stay at their known values.
 """
 
 from affectdyn.engines.multilevel.kernels.bundle import (
@@ -43,6 +44,7 @@ class Equations(Bundle):
 
     outcomes: int
     horizon: int  # the longest lag or delay
+    person_outcomes: int
     nonlinear: int
     effects: int
     level: Ints1
@@ -141,7 +143,8 @@ class Sample(Bundle):
     predictors: Lanes2
     predictor_products: Floats2
     missing: Lanes2
-    trait_precision: Floats2  # empty unless the predictors are modelled
+    trait_precision: Floats2  # empty unless some are missing
+    missing_outcomes: Lanes2
 
 
 class Prior(Bundle):
@@ -252,7 +255,6 @@ class Record(Bundle):
     gamma: Floats3
     precision: Floats3
     common: Floats2
-    trait_precision: Floats3
     persons: Lanes3
 
 

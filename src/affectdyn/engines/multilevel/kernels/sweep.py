@@ -2,7 +2,6 @@
 
 from affectdyn.engines.jit import inline, kernel
 from affectdyn.engines.multilevel.kernels.carry import carried_log_likelihood, walk
-from affectdyn.engines.multilevel.kernels.copies import copy_rows
 from affectdyn.engines.multilevel.kernels.equations import is_open, predict
 from affectdyn.engines.multilevel.kernels.lanes import where
 from affectdyn.engines.multilevel.kernels.level2 import fill_means
@@ -14,7 +13,7 @@ from affectdyn.engines.multilevel.kernels.move_rows import update_approximate_ro
 from affectdyn.engines.multilevel.kernels.move_scores import update_scores
 from affectdyn.engines.multilevel.kernels.move_tails import update_tails
 from affectdyn.engines.multilevel.kernels.move_together import move_common, move_together
-from affectdyn.engines.multilevel.kernels.move_traits import update_traits
+from affectdyn.engines.multilevel.kernels.move_traits import draw_missing_outcome, update_traits
 from affectdyn.engines.multilevel.kernels.state import NO_EFFECT, Chain, Readout, Record
 
 
@@ -28,7 +27,7 @@ def _times_due(chain: Chain, move: int) -> int:
 
 @inline
 def _approximate_rows(chain: Chain) -> None:
-    for k in range(chain.equations.effects):
+    for k in range(chain.equations.person_outcomes, chain.equations.effects):
         for _ in range(_times_due(chain, chain.tuning.first_special + 2 * k)):
             update_approximate_row(chain, k)
 
@@ -43,7 +42,6 @@ def _record(chain: Chain, record: Record, draw: int, person_draw: int) -> None:
             record.precision[draw, k, m] = now.precision[k, m]
     for k in range(len(now.theta[0])):
         record.common[draw, k] = now.theta[0, k, 0]
-    copy_rows(chain.sample.trait_precision, record.trait_precision[draw])
     if person_draw >= 0:
         for block in range(len(now.theta)):
             for k in range(effects):
@@ -76,6 +74,8 @@ def run(chain: Chain, record: Record, draws: int, thin: int, done: int, person_t
         update_population(chain)
         if len(chain.sample.trait_precision):
             update_traits(chain)
+        for k in range(eq.person_outcomes):
+            draw_missing_outcome(chain, k)
         for block in range(blocks):
             now.log_likelihood[block] = log_likelihood(now.system[block], now.theta[block], eq.nonlinear)
         if not chain.timeline.noisy:
@@ -92,7 +92,8 @@ def run(chain: Chain, record: Record, draws: int, thin: int, done: int, person_t
         ):
             any_due |= chain.steps.due[move] + tuning.rate[move] >= 1
         for block in range(blocks if walked and any_due else 0):
-            now.log_likelihood[block] = carried_log_likelihood(chain, now, block, True)
+            if chain.timeline.latent:
+                now.log_likelihood[block] = carried_log_likelihood(chain, now, block, True)
             for _ in range(person_moves):
                 carry_persons(chain, block)
         for move in range(tuning.first_walking, tuning.first_special):
