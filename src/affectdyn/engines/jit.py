@@ -42,7 +42,8 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return _callee(function)
+    # Left unset, the flag would be inherited from an `inline` caller, and compiling would take twice as long.
+    return _callee(function, forceinline=False)
 
 
 def inline(function: Function) -> Function:

@@ -14,7 +14,7 @@ from affectdyn.engines.multilevel.trace import Trace
 
 # Below this autocorrelation time the optional moves cost more than they gain; each doubling buys one more.
 # In continuous time a sweep walks the data for every effect, so that one more walk matters less.
-QUICK_ENOUGH, QUICK_ENOUGH_WALKING = 6.0, 2.0
+QUICK_ENOUGH, QUICK_ENOUGH_WALKING = 6.0, 1.0
 MOST_OPTIONAL_MOVES = 5.0
 # Population means need 1,000 effective draws and the rest 400.
 LESSER_NEED = 0.4
