@@ -42,11 +42,13 @@ def write_user_files():
         .to_frame()
     )
     task = {"sure": sure, "win": win, "loss": loss, "chose": chose.astype(int), "paid": paid}
-    trials.assign(person=1, trial=range(80), **task).to_csv("trials.csv", index=False)
+    trials.drop(columns=list(inputs)).assign(person=1, trial=range(80), **task).to_csv(
+        "trials.csv", index=False
+    )
 
 
 @pytest.mark.parametrize(
-    "page", filter(lambda x: examples(x).strip(), [ROOT / "README.md", *PAGES]), ids=lambda x: x.name
+    "page", [x for x in [ROOT / "README.md", *PAGES] if examples(x).strip()], ids=lambda x: x.name
 )
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -205,7 +205,7 @@ def main():
     table = {
         name: {"mean": x.mean(), "sd": x.std(), "ess": float(az.ess(x)), "rhat": float(az.rhat(x))}
         for name, x in draws.items()
-        if x.ndim == 2
+        if x.ndim == 2 and not name.startswith("standard_")
     }
     lowest = min(each["ess"] for each in table.values())
     facts = {

@@ -39,6 +39,9 @@ CLASSIC = {
     ),
     "dyads": (TAR(["husband", "wife"], preset="classic"), {"nutpie": "centred", "numpyro": "centred"}),
 }
+# Under the default priors: the effects that NumPyro does best to centre.
+CENTRED = {"censored": "tau,log_sigma", "discounting": "alpha,log_sigma", "external": "mu,log_sigma"}
+CENTRED |= {"smooth": "tau,log_sigma,phi2", "continuous": "mu,log_sigma,log_half_life"}
 
 
 def speed(model, study, draws=10_000, seeds=(1, 2, 3)):
@@ -109,9 +112,10 @@ def command(python, path, runs):
         print(f"command, {preset}: {ours:.2f} s to ESS {ess:.0f}, peers {shown}, share {share:.2f}")
 
 
-def latent(python):
-    for name in ("censored", "discounting", "smooth", "continuous"):
-        ours, theirs = speed(*in_affectdyn(name), draws=5000), peer(python, HERE / "numpyro_default.py", name)
+def default(python):
+    for name, centred in CENTRED.items():
+        theirs = peer(python, HERE / "numpyro_default.py", name, "--centred", centred, "--draws", 2500)
+        ours = speed(*in_affectdyn(name))
         rate = theirs["min_ess_per_second"]
         print(f"{name}: {ours:,.0f}, NumPyro {rate:.1f}, ratio {ours / rate:.0f}")
 
@@ -155,7 +159,7 @@ def models(python):
 
 
 if __name__ == "__main__":
-    sections = {each.__name__: each for each in (classic, latent, scale, models)}
+    sections = {each.__name__: each for each in (classic, default, scale, models)}
     parser = argparse.ArgumentParser()
     parser.add_argument("sections", nargs="*", default=list(sections), help=", ".join(sections))
     parser.add_argument("--peers", default=sys.executable)

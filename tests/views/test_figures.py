@@ -229,3 +229,17 @@ def test_bins_respect_ratings():
     assert_allclose(bin_edges(np.array([1.0, 2, 2, 5])), [0.5, 1.5, 2.5, 3.5, 4.5, 5.5])
     x = np.repeat([1.0, 2.0], [150, 50])
     assert_allclose(binned_means(x, 3 * x), [[1, 2], [3, 6]])
+
+
+def test_decay_passes_through_each_regimes_inertia():
+    fit = fits.brief("MultilevelThresholdOU")
+    axes = fit.plot.decay().axes[0]
+    for regime in (1, 2):
+        (curve,) = drawn(axes, f"Regime {regime}")
+        assert np.interp(1, *curve.T) == pytest.approx(fit.tidy()["estimate"][f"phi{regime}"], abs=0.01)
+
+
+def test_transition_has_the_fitted_steepness():
+    fit = fits.brief("MultilevelSTAR")
+    (curve,) = drawn(fit.plot.transition().axes[0], "Population")
+    assert 4 * slope(curve[49:52]) == pytest.approx(fit.tidy()["estimate"]["steepness"], rel=0.05)

@@ -14,9 +14,9 @@ from affectdyn.engines.multilevel.trace import Trace
 
 # Below this autocorrelation time the optional moves cost more than they gain; each doubling buys one more.
 # In continuous time a sweep walks the data for every effect, so that one more walk matters less.
-QUICK_ENOUGH, QUICK_ENOUGH_WALKING = 6.0, 1.0
+QUICK_ENOUGH, QUICK_ENOUGH_WALKING = 6.0, 2.0
 MOST_OPTIONAL_MOVES = 5.0
-# Population means need 1,000 effective draws and the rest 400.
+# Population means need 1,000 effective draws and the rest 400; in continuous time R-hat holds up the rest.
 LESSER_NEED = 0.4
 # Where the likelihood jumps at every score that crosses a threshold, bold steps pay though few succeed.
 ROUGH_ACCEPTANCE = 0.12
@@ -167,7 +167,7 @@ class Tuner:
         second[..., range(size), range(size)] = np.log(sd)
         reported = np.concatenate([trace.gamma, second], axis=2)
         times = autocorrelation_time(reported.reshape(*reported.shape[:2], -1)).reshape(-1, size) * trace.thin
-        times[-size:] *= LESSER_NEED
+        times[-size:] *= 1 if self.problem.structure.gap else LESSER_NEED
         # A move that works lowers the need for it; remembering the need keeps it from being dropped again.
         self._need = np.maximum(times, 0.7 * self._need)
         of_gamma, of_second = np.split(self._need / self._need.max(), [len(times) - size])

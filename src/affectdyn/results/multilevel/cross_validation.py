@@ -11,7 +11,7 @@ import pandas as pd
 from affectdyn.results.base import WIDTH, Result, jsonable, paragraphs, table_text
 from affectdyn.text import counted, listed, quoted, visible
 
-# Sivula et al. (2025): below this difference, its standard error cannot be relied on.
+# Below this difference, its standard error cannot be relied on.
 SMALL_DIFFERENCE = 4
 
 

@@ -22,7 +22,7 @@ from affectdyn.engines.multilevel.kernels.bundle import (
 from affectdyn.engines.multilevel.kernels.equations import equilibrium, load_block, predict, remember
 from affectdyn.engines.multilevel.kernels.functions import copy, exp
 from affectdyn.engines.multilevel.kernels.gaussian import log_mass_and_quantile
-from affectdyn.engines.multilevel.kernels.lanes import LANES, Lanes, where
+from affectdyn.engines.multilevel.kernels.lanes import LANES, Lanes, any_lane, where
 from affectdyn.engines.multilevel.kernels.noise import given_record
 from affectdyn.engines.multilevel.kernels.state import GIVEN, NO_EFFECT, Chain
 
@@ -63,12 +63,14 @@ def _record(
     else:
         lower, upper, spread = timeline.lower[step, c], timeline.upper[step, c], sd
     z, exact, missing = (lower - mean) / spread, lower == upper, (lower == -inf) & (upper == inf)
-    mass, quantile = log_mass_and_quantile(z, (upper - mean) / spread, 0 * sd + particles.uniform[g, c])
+    mass, quantile = 0.0, 0.0
+    if any_lane(~(exact | missing)):
+        mass, quantile = log_mass_and_quantile(z, (upper - mean) / spread, 0 * sd + particles.uniform[g, c])
     density = where(exact, LOG_PEAK - z * z / 2 - log(spread), where(missing, 0, mass))
     if timeline.noisy:
         centre, variance = given_record(chain, step, c, mean, sd * sd)
         return density, centre + sqrt(variance) * particles.normal[g, c]
-    return density, where(exact, lower, mean + sd * quantile)
+    return density, where(exact, lower, mean + sd * where(missing, particles.normal[g, c], quantile))
 
 
 @routine
