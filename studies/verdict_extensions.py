@@ -1,4 +1,4 @@
-"""How often the surrogates alone raise a false alarm for dyads, events, other thresholds and more regimes.
+"""How often the surrogates alone raise a false alarm in the models beyond the basic one.
 
     uv run python studies/verdict_extensions.py
 
@@ -20,6 +20,8 @@ MODELS = {
     "external threshold": ad.MultilevelTAR("y", threshold_variable="x", delay=0, intercepts=True),
     "three regimes of order 2": ad.MultilevelTAR("y", regimes=3, order=2, covariates=["x"]),
     "hysteresis": ad.MultilevelTAR("y", hysteresis=True, regime_variance=True, covariates=["x"]),
+    "smooth transition": ad.MultilevelSTAR("y", covariates=["x"]),
+    "continuous time": ad.MultilevelThresholdOU("y"),
 }
 
 

@@ -35,9 +35,13 @@ class MultilevelPlots(PersonPlots):
     _caution = "Persons' estimates are drawn towards the mean, so they spread less than the persons do."
 
     @cached_property
+    def _all_persons(self) -> pd.DataFrame:
+        return self.fit.persons()
+
+    @cached_property
     def _table(self) -> pd.DataFrame:
         technical = [name for name, each in self.fit.structure.parameters.items() if each.technical]
-        return (table := self.fit.persons())[~table["parameter"].isin(technical)]
+        return self._all_persons[~self._all_persons["parameter"].isin(technical)]
 
     @cached_property
     def _population(self) -> pd.DataFrame:
@@ -121,7 +125,9 @@ class MultilevelPlots(PersonPlots):
     def traits(self, parameters: str | Sequence[str] | None = None, trait: str | None = None) -> Figure:
         """Persons' estimates against a trait, with the population's regression line."""
         traits = list(self.fit.data.traits.names)
-        regressed = [name for name in self._parameters if f"{name}~{traits[0]}" in self._population.index]
+        estimates = self._all_persons.pivot(index="id", columns="parameter", values="estimate")
+        logs = [name for each in self.fit.structure.equations for name in each.log_half_lives]
+        regressed = [x for x in (*logs, *self._parameters) if f"{x}~{traits[0]}" in self._population.index]
         pairs = list(product([pick(trait, traits)] if trait else traits, self._chosen(parameters, regressed)))
         caption = "Effects of traits, with others at their means. Persons are drawn towards the line."
         if len(pairs) > MOST_PANELS:
@@ -130,7 +136,7 @@ class MultilevelPlots(PersonPlots):
             )
         made, panels = canvas.panels(min(len(pairs), MOST_PANELS), caption, columns=3, height=2.3)
         for axes, (predictor, name) in zip(panels, pairs, strict=False):
-            x, y = shapes.trait_values(self.fit, predictor), self._estimates[name][list(self.fit.study.ids)]
+            x, y = shapes.trait_values(self.fit, predictor), estimates[name][list(self.fit.study.ids)]
             x, y = x[~np.isnan(x)], y[~np.isnan(x)]
             scores.dots(axes, x, y.to_numpy(), 0, 2 * len(x), "Person")
             marks.draw_curve(
