@@ -30,7 +30,7 @@ _CHAPTERS = {
     LinearFit: LinearChapters,
     EachFit: EachChapters,
 }
-_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "arviz-stats", "matplotlib")
+_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "matplotlib")
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__),
