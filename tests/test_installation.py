@@ -12,10 +12,11 @@ import affectdyn
 from affectdyn.views.report.page import _LIBRARIES
 
 
-def installed_with(package, extras=()):
+def installed_with(package, extras=(), above=()):
     needs = [Requirement(each) for each in requires(package) or ()]
     needs = [x for x in needs if not x.marker or any(x.marker.evaluate({"extra": e}) for e in ("", *extras))]
-    return {canonicalize_name(package)}.union(*(installed_with(x.name, x.extras) for x in needs))
+    below = (installed_with(x.name, x.extras, (*above, package)) for x in needs if x.name not in above)
+    return {canonicalize_name(package)}.union(*below)
 
 
 def imports(path):

@@ -42,9 +42,9 @@ def write_user_files():
         .to_frame()
     )
     task = {"sure": sure, "win": win, "loss": loss, "chose": chose.astype(int), "paid": paid}
-    trials.drop(columns=list(inputs)).assign(person=1, trial=range(80), **task).to_csv(
-        "trials.csv", index=False
-    )
+    trials = trials.assign(person=1, trial=range(80))
+    trials.to_csv("trials.csv", index=False)
+    trials.drop(columns=list(inputs)).assign(**task).to_csv("gambles.csv", index=False)
 
 
 @pytest.mark.parametrize(
