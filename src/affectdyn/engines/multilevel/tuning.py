@@ -18,6 +18,8 @@ QUICK_ENOUGH, QUICK_ENOUGH_WALKING = 6.0, 2.0
 MOST_OPTIONAL_MOVES = 5.0
 # Population means need 1,000 effective draws and the rest 400; in continuous time R-hat holds up the rest.
 LESSER_NEED = 0.4
+# A linear effect's row is cheap, so the slowest gets up to this many more updates a sweep.
+EXTRA_LINEAR_ROWS = 2
 # Where the likelihood jumps at every score that crosses a threshold, bold steps pay though few succeed.
 ROUGH_ACCEPTANCE = 0.12
 
@@ -52,9 +54,7 @@ class Tuner:
         first_special = len(common) - len(tails) + len(self.optional)
         self.tuning = self._allocate(start, len(weighing), first_special)
         self._optional_rates = self.tuning.rate[first_special - len(self.optional) : first_special]
-        self._row_rates = self.tuning.rate[first_special:][
-            : 2 * (eq.effects if problem.structure.noisy else eq.nonlinear) : 2
-        ]
+        self._row_rates = self.tuning.rate[first_special:][: len(rows) : 2]
         self.tuning.rate[first_special - len(self.optional) : first_special + len(rows)] = 0
         if problem.structure.jumps:
             self.tuning.acceptance[len(weighing) : first_special] = ROUGH_ACCEPTANCE
@@ -186,4 +186,6 @@ class Tuner:
         self._optional_rates[:] = budget * weights / weights.sum()
         self.tuning.rate[-1] = self._censoring * np.clip(budget / 2, 0.5, 2)
         rows = np.maximum(of_row, of_gamma.max(axis=0)) * looseness**2
-        self._row_rates[:] = rows[: len(self._row_rates)]
+        if not self.problem.structure.noisy:
+            rows[self.problem.equations.nonlinear :] *= EXTRA_LINEAR_ROWS
+        self._row_rates[:] = rows

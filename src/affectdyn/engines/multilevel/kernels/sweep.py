@@ -27,7 +27,8 @@ def _times_due(chain: Chain, move: int) -> int:
 
 @inline
 def _approximate_rows(chain: Chain) -> None:
-    for k in range(chain.equations.person_outcomes, chain.equations.effects):
+    eq = chain.equations
+    for k in range(eq.person_outcomes, eq.effects if chain.timeline.noisy else eq.nonlinear):
         for _ in range(_times_due(chain, chain.tuning.first_special + 2 * k)):
             update_approximate_row(chain, k)
 
@@ -69,8 +70,11 @@ def run(chain: Chain, record: Record, draws: int, thin: int, done: int, person_t
             if walked or sweep == 0:
                 refresh(chain, now, block, True)
             update_persons(chain, block)
-        for j in range(eq.effects - eq.nonlinear):
-            update_linear_row(chain, j)
+        for k in range(eq.nonlinear, eq.effects):
+            for _ in range(
+                1 if chain.timeline.noisy else 1 + _times_due(chain, tuning.first_special + 2 * k)
+            ):
+                update_linear_row(chain, k - eq.nonlinear)
         update_population(chain)
         if len(chain.sample.trait_precision):
             update_traits(chain)
