@@ -144,17 +144,11 @@ def scale(python):
 
 
 def models(python):
-    """A default run to convergence, at a small and a large size."""
+    """Two chains of 2,000 draws, at a small and a large size."""
     for name, model in VARIANTS.items():
         cells = []
         for size in [(50, 50), (200, 150)]:
-            study, began = simulated(model, *size), process_time()
-            fit = model.fit(study, seed=1, threads=1, progress=False)
-            seconds = process_time() - began
-            cells += [
-                f"{fit.tidy()['ess'].min() / seconds:,.0f}",
-                f"{seconds:.1f}{'' if fit.converged else '*'}",
-            ]
+            cells.append(f"{speed(model, simulated(model, *size), 2000, [1]):,.1f}")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
