@@ -66,7 +66,7 @@ def discounting():
 
 def smooth():
     def step(t, d, low, high, e):
-        return (low + (0.2 + high - low) / (1 + np.exp(-1.5 * d))) * d + e
+        return (low - 0.2 + (0.2 + high - low) / (1 + np.exp(-1.5 * d))) * d + e
 
     return {"y": _series(np.random.default_rng(5), step)}
 

@@ -41,7 +41,7 @@ CLASSIC = {
 }
 # Under the default priors: the effects that NumPyro does best to centre.
 CENTRED = {"censored": "tau,log_sigma", "discounting": "alpha,log_sigma", "external": "mu,log_sigma"}
-CENTRED |= {"smooth": "tau,log_sigma,phi2", "continuous": "mu,log_sigma,log_half_life"}
+CENTRED |= {"smooth": "tau,log_sigma", "continuous": "mu,log_sigma,log_half_life"}
 
 
 def speed(model, study, draws=10_000, seeds=(1, 2, 3)):

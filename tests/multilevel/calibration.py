@@ -73,7 +73,7 @@ CASES = {
     ),
     "hysteresis": (TAR("y", hysteresis=True, regime_variance=True, prior_scale=0.5), {"missing": 0.3}),
     "OU with a floor": (OU("y", covariates=["demand"], **TIGHT), {"clip": (-0.7, 9), "missing": 0.3}),
-    "OU of three with error": (OU([*DYAD, "demand"], **NOISY, **TIGHT), {"missing": 0.3, "persons": 8}),
+    "OU of two with error": (OU(DYAD, **NOISY, **TIGHT), {"missing": 0.3, "persons": 8}),
     "threshold OU": (BENT("y", predictors=["trait"], prior_scale=0.5), {"missing": 0.3}),
     "smooth transition": (STAR("y", regime_covariates=["event"], **TIGHT), {"missing": 0.2}),
     "ratings with error": (TAR("y", **NOISY, prior_scale=0.5), {"rated": True, "missing": 0.1}),

@@ -22,7 +22,7 @@ from affectdyn.models.multilevel.runs import GIVEN, SCORED
 
 AR, TAR = ad.MultilevelAR, ad.MultilevelTAR
 VALUES = {"phi": 0.6, "phi1": 0.2, "phi2": 0.7, "log_sigma": -0.2, "tau": 0.2, "log_df": 0.5}
-VALUES |= {"beta": 0.2, "coupling(y)": 0.8, "phi_lag2": 0.2, "log_half_life2": 0.8}
+VALUES |= {"beta": 0.2, "coupling(y)": 0.8, "coupling(z)": -0.4, "phi_lag2": 0.2, "log_half_life2": 0.8}
 
 
 def filtered(model, **recording):
@@ -91,7 +91,7 @@ def test_the_filter_agrees_with_quadrature(model, recording):
 
 
 @pytest.mark.parametrize("missing", [0, 0.25])
-@pytest.mark.parametrize("model", [AR(["y", "z"]), AR("y", order=2), ad.MultilevelOU(["y", "z"])])
+@pytest.mark.parametrize("model", [AR(["y", "z"]), AR("y", order=2), ad.MultilevelOU(["y", "z", "demand"])])
 def test_linear_models_have_their_joint_normal_density(model, missing):
     problem, theta, found = filtered(model, missing=missing)
     data, series = problem.data, calibration.series_at(problem, theta)

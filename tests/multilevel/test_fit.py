@@ -217,7 +217,7 @@ def test_a_failed_write_leaves_the_earlier_file(fit, tmp_path, monkeypatch):
         (lambda: ad.MultilevelTAR("y", preset="classic").fit(as_study(1e4 * SCORES)), "rescale"),
         (lambda: ad.MultilevelTAR("y", regimes=5, order=7).fit(STUDY), "41 random effects"),
         (lambda: ad.MultilevelTAR("y", order=[1, 2, 3]), "one for each of 2 regimes"),
-        (lambda: ad.MultilevelAR("y").fit(STUDY, draws=10).state_dependence(), "fit MultilevelTAR"),
+        (lambda: ad.MultilevelAR("y").fit(STUDY, draws=10).state_dependence(), "fit a threshold model"),
         (lambda: ad.MultilevelAR("y").simulate({"mu": 0, "phi": 1.2, "sigma": 1}, (9, 9)), "explode"),
         (lambda: ad.MultilevelAR("y").simulate({"mu": 0, "phi": 0, "sigma": 1, "sd(x)": 1}, (9, 9)), "sd"),
         (lambda: ad.MultilevelAR("y").simulate({"mu": 0, "phi": 0}, (9, 9)), "value for sigma"),
