@@ -26,6 +26,10 @@ from cases import in_affectdyn
 from variants import VARIANTS, simulated
 
 import affectdyn as ad
+from affectdyn.engines.multilevel.chains import Chains
+from affectdyn.engines.multilevel.problem import Problem
+from affectdyn.models.multilevel.equations import build_structure
+from affectdyn.models.multilevel.observations import observe
 
 HERE = Path(__file__).parent
 SHARED = HERE.parents[2] / "shared"
@@ -120,17 +124,23 @@ def default(python):
         print(f"{name}: {ours:,.0f}, NumPyro {rate:.1f}, ratio {ours / rate:.0f}")
 
 
+def sweep_time(model, study, sweeps=500):
+    data = observe(model, study)
+    chains = Chains(Problem(model, build_structure(model, data), data), 1, seed=1)
+    chains.warm_up(400)
+    began = process_time()
+    chains.advance(1, sweeps)
+    return (process_time() - began) / sweeps
+
+
 def cost(persons, occasions):
     """Milliseconds a sweep, and the peak megabytes of a default fit with its verdict, in a new process."""
-    study, times = simulated(TAR("y"), persons, occasions), []
-    for draws in (10, 10, 10 + 400_000 // persons):
-        began = process_time()
-        TAR("y").fit(study, seed=1, chains=1, draws=draws, warmup=100, progress=False)
-        times.append(process_time() - began)
+    study = simulated(TAR("y"), persons, occasions)
+    sweep = sweep_time(TAR("y"), study)
     began = perf_counter()
     TAR("y").fit(study, seed=1, progress=False).summary()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return 1e3 * (times[2] - times[1]) / (400_000 // persons), perf_counter() - began, peak
+    return 1e3 * sweep, perf_counter() - began, peak
 
 
 def scale(python):
